@@ -22,7 +22,7 @@ from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.metrics import DEFAULT_METRIC, measure
 from cf4cf_cli.baselevel.run import run
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.source import DatasetSpec, load_dataset
 from cf4cf_cli.metalevel.fitting import fit
 from cf4cf_cli.metalevel.holdout import rotations
@@ -93,7 +93,7 @@ def replay(study: Knowledge, describing: np.ndarray) -> Iterator[Choice]:
                     )
 
 
-def live(base: KnowledgeBase, study: Knowledge, datasets: list[Ratings]) -> Iterator[Choice]:
+def live(base: KnowledgeBase, study: Knowledge, datasets: list[Events]) -> Iterator[Choice]:
     for row, ratings in enumerate(datasets):
         lost = regrets(study.merits[row])
         advice = _consultation(base, study, row, ratings, "random").advise()
@@ -101,7 +101,7 @@ def live(base: KnowledgeBase, study: Knowledge, datasets: list[Ratings]) -> Iter
         yield Choice("single-best", row, lost[_single_best(study, row)], 0)
 
 
-def temporal(base: KnowledgeBase, study: Knowledge, datasets: list[Ratings]) -> Iterator[Choice]:
+def temporal(base: KnowledgeBase, study: Knowledge, datasets: list[Events]) -> Iterator[Choice]:
     for row, ratings in enumerate(datasets):
         if ratings.times is None:
             continue
@@ -126,7 +126,7 @@ def temporal(base: KnowledgeBase, study: Knowledge, datasets: list[Ratings]) -> 
 
 
 def _consultation(
-    base: KnowledgeBase, study: Knowledge, row: int, ratings: Ratings, split: str
+    base: KnowledgeBase, study: Knowledge, row: int, ratings: Events, split: str
 ) -> Consultation:
     scores = base.tables.baselevel
     strangers = scores[scores["dataset"].isin(study.datasets[study.families != study.families[row]])]
@@ -172,7 +172,7 @@ def main(check: str, task: str, mirror: Path | None, details: Path | None) -> No
     base = KnowledgeBase.bundled(task)
     study = base.about(DEFAULT_METRIC[task])
     datasets = [
-        load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).ratings
+        load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).events
         for name in study.datasets.tolist()
     ]
     if check == "replay":

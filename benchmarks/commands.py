@@ -14,7 +14,7 @@ import yaml
 
 from benchmarks import peer_study
 from benchmarks.timing import OURS, Timing
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 
 CF4CF = str(Path(sys.executable).with_name("cf4cf"))
 
@@ -30,7 +30,7 @@ def wall(*words: Any, **environment: str) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def write_csv(ratings: Ratings, path: Path) -> Path:
+def write_csv(ratings: Events, path: Path) -> Path:
     merged = ratings.merged()
     columns = {"user": merged.users, "item": merged.items}
     pd.DataFrame(columns | ({"rating": merged.values} if ratings.scale else {})).to_csv(path, index=False)
@@ -46,7 +46,7 @@ def study_seconds(
     return sum(wall(CF4CF, stage, *options, **environment)[0] for stage in stages)
 
 
-def compare_study(ratings: Ratings, folds: int) -> list[Timing]:
+def compare_study(ratings: Events, folds: int) -> list[Timing]:
     baselevel = {
         "algorithms": peer_study.ALGORITHMS,
         "metrics": ["ndcg@10"],

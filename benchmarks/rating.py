@@ -16,8 +16,8 @@ from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.scoring import predict_ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Ratings
 
 FACTORS = (10, 100)
 EPOCHS = 30
@@ -28,7 +28,7 @@ LEARNING_RATES = {"MF": 0.01, "BMF": 0.01, "SVD++": 0.007}
 SVDPP_WORK = 5e9
 
 
-def compare(train: TrainingSet, test: Ratings) -> list[Timing]:
+def compare(train: TrainingSet, test: Events) -> list[Timing]:
     peers = {"cornac": _cornac(train), "Surprise": _surprise(train)}
     tiny = TrainingSet(Recipe(users=30, items=20, ratings=300).generate().matrix())
     squares = np.square(train.user_counts, dtype=np.float64).sum()

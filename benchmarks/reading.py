@@ -56,19 +56,19 @@ def with_pandas(path: Path) -> tuple[int, int]:
 def with_pandas_and_merging(path: Path) -> tuple[int, int]:
     import pandas as pd
 
-    from cf4cf_cli.datasets.ratings import Ratings
+    from cf4cf_cli.datasets.events import Events
 
     frame = pd.read_csv(path)
     users, items = (pd.factorize(frame.pop(side), sort=True)[0] for side in ("user", "item"))
     values, times = frame["rating"].to_numpy(), frame["timestamp"].to_numpy()
-    ratings = Ratings.build(users, items, values, feedback="explicit", times=times)
+    ratings = Events.build(users, items, values, feedback="explicit", times=times)
     return ratings.n_users, ratings.n_items
 
 
 def with_cf4cf(path: Path) -> tuple[int, int]:
     from cf4cf_cli.datasets.reading import read_files
 
-    ratings = read_files([path]).ratings
+    ratings = read_files([path]).events
     return ratings.n_users, ratings.n_items
 
 

@@ -10,10 +10,10 @@ from benchmarks.timing import OURS, Timing, markdown_rows, timed
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import Fold, prepare_fold
 from cf4cf_cli.baselevel.metrics import measure
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.baselevel.run import run, warm_up
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Ratings
 from cf4cf_cli.datasets.source import DatasetSpec, load_dataset
 
 GENERATED = "generated-5m"
@@ -22,11 +22,11 @@ SMALL_SPARSE_LARGE = ("filmtrust", "netease-playlists", GENERATED)
 MYMEDIALITE_SECONDS = 43.0  # recorded for version 3.11 on the same kind of machine; not run here
 
 
-def _fold(ratings: Ratings, task: str = "ranking") -> Fold:
-    return prepare_fold(ratings, Protocol(task=task, positives="all"), 0, 1)
+def _fold(ratings: Events, task: str = "ranking") -> Fold:
+    return prepare_fold(ratings, EvaluationProtocol(task=task, positives="all"), 0, 1)
 
 
-def _paper_algorithms(ratings: Ratings) -> list[Timing]:
+def _paper_algorithms(ratings: Events) -> list[Timing]:
     entries = ["BPRMF", "WBPRMF", {"use": "SMRMF", "params": {"margin": 0}}, "WRMF", "MostPopular"]
     configurations = [Configuration.model_validate(entry) for entry in entries]
     for configuration in configurations:
@@ -44,13 +44,13 @@ def _paper_algorithms(ratings: Ratings) -> list[Timing]:
     ]
 
 
-def _rating_models(ratings: Ratings) -> list[Timing]:
+def _rating_models(ratings: Events) -> list[Timing]:
     fold = _fold(ratings, "rating")
     return rating.compare(fold.train, fold.test)
 
 
 # The work, and its datasets. netease-playlists has no ratings, so ciao-dvd is the sparse one for those.
-PARTS: dict[str, tuple[Callable[[Ratings], list[Timing]], tuple[str, ...]]] = {
+PARTS: dict[str, tuple[Callable[[Events], list[Timing]], tuple[str, ...]]] = {
     "study": (lambda it: commands.compare_study(it, 10 if len(it) < 10**6 else 2), SMALL_SPARSE_LARGE),
     "paper": (_paper_algorithms, ("amazon-digital-music",)),
     "bpr": (lambda it: ranking.compare_bpr(_fold(it), 10), ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
@@ -82,7 +82,7 @@ def main(parts: tuple[str, ...], chosen: tuple[str, ...], mirror: Path | None) -
             ratings = (
                 LARGE.generate()
                 if name == GENERATED
-                else load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).ratings
+                else load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).events
             )
             click.echo("\n".join(markdown_rows(name, compare(ratings))))
 

@@ -31,7 +31,7 @@ def recommend(frame: "pd.DataFrame", **options: Any) -> Advice:
     request = _checked(Request, options)
     base = knowledge_for(request)
     reading = read_frame(frame, _checked(ReadOptions, reading_options))
-    return Consultation(reading.ratings, request, base, started).advise()
+    return Consultation(reading.events, request, base, started).advise()
 
 
 def top_n(

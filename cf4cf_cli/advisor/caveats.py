@@ -8,7 +8,7 @@ from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.folds import TOO_LITTLE_DATA
 from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING, Ratings
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
 
 ENOUGH_TEST_USERS = 100
 WIDE_MARGIN = 0.4  # of the score
@@ -60,7 +60,7 @@ def about_the_evidence(advice: Advice, final: RunResult | None) -> Iterator[str]
         yield f"On the test rows the pick {verdict} {baseline.in_words}, which is far simpler."
 
 
-def about_the_data(ratings: Ratings, task: Task, is_unusual: bool) -> Iterator[str]:
+def about_the_data(ratings: Events, task: Task, is_unusual: bool) -> Iterator[str]:
     if is_unusual:
         yield "This data is unlike any known dataset, so trust what was measured over what was predicted."
     if task == "rating" and ratings.values.min() == ratings.values.max():
@@ -70,7 +70,7 @@ def about_the_data(ratings: Ratings, task: Task, is_unusual: bool) -> Iterator[s
         yield f"Errors are on a scale of 1 to 5, to which your {low:g} to {high:g} was mapped."
 
 
-def about_repeats(ratings: Ratings, request: Request, protocols: Protocols) -> Iterator[str]:
+def about_repeats(ratings: Events, request: Request, protocols: Protocols) -> Iterator[str]:
     repeats = 1 - ratings.shape.ratings / len(ratings)
     if request.exclude_seen and repeats > NOTABLE_REPEATS:
         yield f"{repeats:.0%} of the rows are repeats. Only new items count here, unless you --include-seen."

@@ -10,8 +10,8 @@ from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.baselevel.protocol import Protocol
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.splits import Sample
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.metalevel.fitting import fit
@@ -27,8 +27,8 @@ class Trials:
     """Runs candidates by their number, and keeps every result."""
 
     bench: Bench
-    rows: Ratings
-    protocol: Protocol
+    rows: Events
+    protocol: EvaluationProtocol
     candidates: list[Configuration]
     metric: str
     deadline: float

@@ -15,7 +15,7 @@ from cf4cf_cli.advisor.trials import Bench
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.metrics import DEFAULT_METRIC
 from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.splits import Sample
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.metalevel.metafeatures import compute_metafeatures
@@ -32,7 +32,7 @@ GRACE = 0.08  # of the budget, by which the final score may overrun it
 class Consultation:
     """One question about one dataset. `started` is the `time.monotonic()` from which the budget counts."""
 
-    def __init__(self, ratings: Ratings, request: Request, base: KnowledgeBase, started: float) -> None:
+    def __init__(self, ratings: Events, request: Request, base: KnowledgeBase, started: float) -> None:
         self.ratings, self.request, self.started = ratings, request, started
         self.deadline = started + request.seconds - WIND_DOWN_SECONDS
         self.task, self.metric = base.task, request.metric or DEFAULT_METRIC[base.task]

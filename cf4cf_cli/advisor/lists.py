@@ -13,16 +13,16 @@ from cf4cf_cli.baselevel.folds import (
     unsuitable,
     validation_fold,
 )
-from cf4cf_cli.baselevel.protocol import Positives, Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol, Positives
 from cf4cf_cli.baselevel.ranks import NO_ITEM, top_lists
 from cf4cf_cli.baselevel.run import estimate_memory, fit, run
 from cf4cf_cli.baselevel.scoring import BadScores
 from cf4cf_cli.baselevel.tuning import tune
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING, Ratings
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
 from cf4cf_cli.datasets.reading import Reading
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.study.machine import available_memory
-from cf4cf_cli.study.units import show_size
+from cf4cf_cli.execution.machine import available_memory
+from cf4cf_cli.units import show_size
 
 _BYTES_PER_LISTED_ITEM = 64
 
@@ -51,7 +51,7 @@ def recommendations(
 
     A score is a predicted rating on the file's scale or, in the ranking task, only orders one user's items.
     """
-    ratings, task = reading.ratings, configuration.algorithm.task
+    ratings, task = reading.events, configuration.algorithm.task
     listed = ratings.n_users * min(length, ratings.n_items)
     needed = estimate_memory(configuration, ratings.shape) + _BYTES_PER_LISTED_ITEM * listed
     if needed > available_memory():
@@ -59,7 +59,7 @@ def recommendations(
             f"lists of {length:,} from {configuration.name} need about {show_size(needed)} of memory, and "
             f"{show_size(available_memory())} is free; ask for shorter lists, or use a larger machine"
         )
-    protocol = Protocol(task=task, positives=positives, exclude_seen=exclude_seen)
+    protocol = EvaluationProtocol(task=task, positives=positives, exclude_seen=exclude_seen)
     if problem := unsuitable(ratings, protocol):
         raise InputError(problem)
     train, hidden = training_set(ratings, protocol)
@@ -86,7 +86,9 @@ def recommendations(
     )
 
 
-def _tuned(configuration: Configuration, ratings: Ratings, protocol: Protocol, seed: int) -> Configuration:
+def _tuned(
+    configuration: Configuration, ratings: Events, protocol: EvaluationProtocol, seed: int
+) -> Configuration:
     validation = validation_fold(ratings, protocol, seed)
     if validation.problem:
         raise InputError(f"{configuration.name} cannot be tuned: {validation.problem}")

@@ -7,8 +7,8 @@ import numpy as np
 from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.folds import VALIDATION_FRACTION, unsuitable
-from cf4cf_cli.baselevel.protocol import Protocol
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.splits import Split
 from cf4cf_cli.errors import InputError
 
@@ -23,17 +23,17 @@ LEAST_SAMPLED_USERS = 2000
 class Protocols:
     set_aside: Split  # marks the test rows
     description: str  # of those rows
-    trial: Protocol  # splits the other rows
-    final: Protocol  # trains on the other rows, and tests on the marked ones
+    trial: EvaluationProtocol  # splits the other rows
+    final: EvaluationProtocol  # trains on the other rows, and tests on the marked ones
 
 
-def choose_protocols(ratings: Ratings, request: Request, task: Task) -> Protocols:
+def choose_protocols(ratings: Events, request: Request, task: Task) -> Protocols:
     final, description = _final_split(ratings, request)
     if final.kind == "temporal":
         trial = _trials_before_a_cut(ratings, final, request.folds)
     else:
         trial = final if final.kind == "leave-last-out" else Split(folds=request.folds)
-    protocol = Protocol(
+    protocol = EvaluationProtocol(
         task=task,
         split=GIVEN,
         positives=request.positives,
@@ -45,7 +45,7 @@ def choose_protocols(ratings: Ratings, request: Request, task: Task) -> Protocol
     return Protocols(final, description, protocol.model_copy(update={"split": trial}), protocol)
 
 
-def _trials_before_a_cut(ratings: Ratings, cut: Split, folds: int) -> Split:
+def _trials_before_a_cut(ratings: Events, cut: Split, folds: int) -> Split:
     """An earlier cut or, where the times are too coarse for a second one, random folds."""
     before, after = cut.divide(ratings, 0, 0)
     if not len(after):
@@ -57,7 +57,7 @@ def _trials_before_a_cut(ratings: Ratings, cut: Split, folds: int) -> Split:
     return earlier if len(earlier.divide(before, 0, 0)[1]) else Split(folds=folds)
 
 
-def _final_split(ratings: Ratings, request: Request) -> tuple[Split, str]:
+def _final_split(ratings: Events, request: Request) -> tuple[Split, str]:
     share = f"{100 * request.test_fraction:g}%"
     at_random = Split(kind="holdout", test_fraction=request.test_fraction), f"a random {share} of the pairs"
     in_time = Split(kind="temporal", test_fraction=request.test_fraction), f"the latest {share} of the rows"
@@ -83,7 +83,7 @@ def _final_split(ratings: Ratings, request: Request) -> tuple[Split, str]:
     return in_time
 
 
-def _returning_users(ratings: Ratings, split: Split) -> int:
+def _returning_users(ratings: Events, split: Split) -> int:
     before, after = (
         np.bincount(side.users, minlength=ratings.n_users) for side in split.divide(ratings, 0, 0)
     )

@@ -11,7 +11,7 @@ from cf4cf_cli.baselevel.protocol import Positives
 from cf4cf_cli.errors import InputError, unknown
 from cf4cf_cli.metalevel.selectors import SELECTORS
 from cf4cf_cli.settings import Settings
-from cf4cf_cli.study.units import parse_duration
+from cf4cf_cli.units import parse_duration
 
 DEFAULT_BUDGET = 45.0
 PATIENCE, PATIENCE_ROWS = 6.0, 100_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cf4cf_cli.advisor.knowledge import KnowledgeBase
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
 
 TRIALS_AFFORDED = 6  # of the favourites, the final score's included
@@ -15,9 +15,7 @@ _SHRINK = 0.8
 class Sizer:
     """Foresees the work on a `fraction` of the users, without drawing a sample."""
 
-    def __init__(
-        self, ratings: Ratings, base: KnowledgeBase, metric: str, max_test_users: int | None
-    ) -> None:
+    def __init__(self, ratings: Events, base: KnowledgeBase, metric: str, max_test_users: int | None) -> None:
         merged = ratings.merged()
         self._user_counts = np.bincount(merged.users).astype(float)
         self._item_counts = np.bincount(merged.items).astype(float)

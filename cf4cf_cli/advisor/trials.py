@@ -10,12 +10,12 @@ from typing import Self
 
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.baselevel.protocol import Protocol
-from cf4cf_cli.datasets.ratings import Ratings
-from cf4cf_cli.study.job import cached_fold
-from cf4cf_cli.study.machine import available_memory
-from cf4cf_cli.study.prepared import Prepared
-from cf4cf_cli.study.worker import Limits, Worker, wait_for_any
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.execution.job import cached_fold
+from cf4cf_cli.execution.machine import available_memory
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.execution.worker import Limits, Worker, wait_for_any
 
 OUT_OF_TIME = RunResult("skipped", "it did not finish within the budget")
 
@@ -23,7 +23,7 @@ OUT_OF_TIME = RunResult("skipped", "it did not finish within the budget")
 @dataclass(frozen=True)
 class _TrialJob:
     data: Prepared
-    protocol: Protocol
+    protocol: EvaluationProtocol
     fold: int
     seed: int
     configuration: Configuration
@@ -45,7 +45,7 @@ class Bench:
         self._memory = available_memory()
         self._worker = Worker()
         self._folder = tempfile.TemporaryDirectory(prefix="cf4cf-")
-        self._shared: dict[Ratings, Prepared] = {}
+        self._shared: dict[Events, Prepared] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -55,7 +55,12 @@ class Bench:
         self._folder.cleanup()
 
     def run(
-        self, ratings: Ratings, protocol: Protocol, fold: int, configuration: Configuration, deadline: float
+        self,
+        ratings: Events,
+        protocol: EvaluationProtocol,
+        fold: int,
+        configuration: Configuration,
+        deadline: float,
     ) -> RunResult:
         """The run's result, or `OUT_OF_TIME` once `time.monotonic()` reaches the deadline."""
         if time.monotonic() >= deadline:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.baselevel.protocol import Positives, Protocol
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING, Ratings, rescale
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol, Positives
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events, rescale
 from cf4cf_cli.datasets.splits import Split
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.hashing import derive_seed
@@ -19,12 +19,12 @@ TOO_LITTLE_DATA = "too little data"
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    protocol: Protocol
+    protocol: EvaluationProtocol
     seed: int  # from the data, the fold's number and the study's seed
-    train_rows: Ratings
+    train_rows: Events
     train: TrainingSet
     hidden: csr_matrix  # users × items: what is never recommended
-    test: Ratings  # the rows that judge, one for each pair
+    test: Events  # the rows that judge, one for each pair
     problem: str = ""  # why the fold cannot be judged
 
     @cached_property
@@ -46,7 +46,7 @@ class Fold:
         return validation_fold(self.train_rows, self.protocol, self.seed)
 
 
-def validation_fold(rows: Ratings, protocol: Protocol, seed: int) -> Fold:
+def validation_fold(rows: Events, protocol: EvaluationProtocol, seed: int) -> Fold:
     """A fold of `rows` to tune on. It is split in time if the protocol is."""
     split = protocol.split
     if split.is_random or split.kind == "given":
@@ -54,7 +54,7 @@ def validation_fold(rows: Ratings, protocol: Protocol, seed: int) -> Fold:
     return prepare_fold(rows, protocol.model_copy(update={"split": split, "sample": None}), 0, seed)
 
 
-def prepare_fold(ratings: Ratings, protocol: Protocol, number: int, seed: int) -> Fold:
+def prepare_fold(ratings: Events, protocol: EvaluationProtocol, number: int, seed: int) -> Fold:
     """Sample and split a dataset. A fold that cannot be judged says why in `problem`."""
     seed = derive_seed(protocol.content(ratings.fingerprint), seed)
     if protocol.sample:
@@ -68,7 +68,7 @@ def prepare_fold(ratings: Ratings, protocol: Protocol, number: int, seed: int) -
     return judged_fold(train_rows, test_rows, protocol, derive_seed(seed, number), problem)
 
 
-def unsuitable(ratings: Ratings, protocol: Protocol) -> str:
+def unsuitable(ratings: Events, protocol: EvaluationProtocol) -> str:
     """Why this protocol's task cannot run on this data at all, if it cannot."""
     if protocol.task == "rating" and ratings.feedback != "explicit":
         return f"the rating task needs explicit ratings, not {ratings.feedback}; use the ranking task"
@@ -80,7 +80,7 @@ def unsuitable(ratings: Ratings, protocol: Protocol) -> str:
 
 
 def judged_fold(
-    train_rows: Ratings, test_rows: Ratings, protocol: Protocol, seed: int, problem: str = ""
+    train_rows: Events, test_rows: Events, protocol: EvaluationProtocol, seed: int, problem: str = ""
 ) -> Fold:
     """A fold from rows that are already divided."""
     train, hidden = training_set(train_rows, protocol)
@@ -99,7 +99,7 @@ def judged_fold(
     return Fold(protocol, seed, train_rows, train, hidden, test, problem)
 
 
-def training_set(rows: Ratings, protocol: Protocol) -> tuple[TrainingSet, csr_matrix]:
+def training_set(rows: Events, protocol: EvaluationProtocol) -> tuple[TrainingSet, csr_matrix]:
     """What algorithms see of `rows`, and the pairs that are never recommended."""
     rows = rows.merged()
     nothing = csr_matrix((rows.n_users, rows.n_items), dtype=np.float32)
@@ -115,12 +115,12 @@ def training_set(rows: Ratings, protocol: Protocol) -> tuple[TrainingSet, csr_ma
     return TrainingSet(matrix), nothing
 
 
-def _positives(rows: Ratings, positives: Positives) -> Ratings:
+def _positives(rows: Events, positives: Positives) -> Events:
     is_positive = _is_positive(rows, positives)
     return rows if is_positive.all() else rows.take(is_positive)
 
 
-def _is_positive(rows: Ratings, positives: Positives) -> np.ndarray:
+def _is_positive(rows: Events, positives: Positives) -> np.ndarray:
     if positives == "all":
         return np.ones(len(rows), bool)
     if positives == "liked":
@@ -129,7 +129,7 @@ def _is_positive(rows: Ratings, positives: Positives) -> np.ndarray:
     return rows.values >= (rescale(least, rows.scale) if rows.scale else least.astype(np.float32))
 
 
-def _rankable(test: Ratings, hidden: csr_matrix) -> Ratings:
+def _rankable(test: Events, hidden: csr_matrix) -> Events:
     """The test rows that are candidates, of the users who have some other candidate too."""
     if len(test):
         test = test.take(np.asarray(hidden.astype(bool)[test.users, test.items]).ravel() == 0)
@@ -137,7 +137,7 @@ def _rankable(test: Ratings, hidden: csr_matrix) -> Ratings:
     return test.take((np.bincount(test.users, minlength=test.n_users) < candidates)[test.users])
 
 
-def _sample_users(test: Ratings, most: int | None, seed: int) -> Ratings:
+def _sample_users(test: Events, most: int | None, seed: int) -> Events:
     users = np.flatnonzero(np.bincount(test.users))
     if most is None or len(users) <= most:
         return test

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel import ranking_metrics as ranking
 from cf4cf_cli.baselevel.outcomes import Errors, Outcome
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 from cf4cf_cli.errors import InputError, unknown
 
 MAX_CUTOFF = 1_000_000

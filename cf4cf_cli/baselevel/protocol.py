@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from cf4cf_cli.algorithms.base import Task
-from cf4cf_cli.datasets.ratings import Fingerprint
+from cf4cf_cli.datasets.events import Fingerprint
 from cf4cf_cli.datasets.splits import Sample, Split
 from cf4cf_cli.settings import Settings
 
@@ -15,7 +15,7 @@ Positives = Literal["liked", "all"] | float
 REVISION = 1
 
 
-class Protocol(Settings):
+class EvaluationProtocol(Settings):
     task: Task = "ranking"
     split: Split = Split()
     positives: Positives = "liked"  # or a least value, in the file's own units

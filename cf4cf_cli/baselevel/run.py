@@ -12,12 +12,12 @@ from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import Fold, prepare_fold
 from cf4cf_cli.baselevel.outcomes import Errors, Outcome, RunResult
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.baselevel.ranks import rank_test_items
 from cf4cf_cli.baselevel.scoring import BLOCK_BYTES, BadScores, predict_ratings
 from cf4cf_cli.baselevel.tuning import extremes, tune
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Shape
 from cf4cf_cli.hashing import derive_seed
 
 FOLD_BYTES_PER_RATING = 64
@@ -89,7 +89,7 @@ def warm_up(configuration: Configuration) -> None:
 @cache
 def _toy_fold(task: Task) -> Fold:
     ratings = Recipe(users=30, items=20, ratings=300).generate()
-    return prepare_fold(ratings, Protocol(task=task, positives="all"), 0, 0)
+    return prepare_fold(ratings, EvaluationProtocol(task=task, positives="all"), 0, 0)
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Predictor, Ranker
 from cf4cf_cli.algorithms.ranking.popularity import MostPopular
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 
 BLOCK_USERS = 64  # enough for a matrix product to pay, few enough for the scores to stay in cache
 BLOCK_BYTES = 16 * 2**20

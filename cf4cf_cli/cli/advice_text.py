@@ -6,7 +6,7 @@ from typing import Any
 
 from cf4cf_cli.advisor.advice import Advice, Candidate
 from cf4cf_cli.datasets.reading import Reading
-from cf4cf_cli.study.units import show_duration
+from cf4cf_cli.units import show_duration
 from cf4cf_cli.wording import counted
 
 WIDTH = 100

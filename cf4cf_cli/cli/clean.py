@@ -41,8 +41,8 @@ def command(config: tuple[Path, ...], yes: bool, quiet: bool, as_json: bool, **o
         if not study.folder.exists():
             raise InputError(f"{study.folder} does not exist, so there is nothing to clean; check --results")
         by_folder[study.folder].append(study)
+    from cf4cf_cli.files import remove
     from cf4cf_cli.study.cleaning import find_unneeded
-    from cf4cf_cli.study.files import remove
 
     shown, described = not (quiet or as_json), []
     for folder, versions in by_folder.items():
@@ -64,7 +64,7 @@ def command(config: tuple[Path, ...], yes: bool, quiet: bool, as_json: bool, **o
 
 
 def _describe(folder: Path, unneeded: list["Unneeded"]) -> str:
-    from cf4cf_cli.study.units import show_size
+    from cf4cf_cli.units import show_size
 
     if not unneeded:
         return f"{folder} holds nothing that is not needed."

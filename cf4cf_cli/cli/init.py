@@ -101,7 +101,7 @@ def _named(files: tuple[Path, ...]) -> dict[str, Path]:
 
 def _entry(file: Path, name: str, folder: Path, options: ReadOptions) -> str:
     reading = read_files([file], options)
-    users, items, ratings = reading.ratings.shape
+    users, items, ratings = reading.events.shape
     comments = [f"{users:,} users, {items:,} items, {ratings:,} ratings", *reading.describe()[1:]]
     path = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
     entry = {"name": name, "path": path, **options.model_dump(mode="json", exclude_defaults=True)}

@@ -33,7 +33,7 @@ def command(files: tuple[Path, ...], as_json: bool, options: ReadOptions) -> Non
 
 
 def _facts(reading: Reading) -> dict[str, Any]:
-    ratings = reading.ratings
+    ratings = reading.events
     return {
         **ratings.shape._asdict(),
         "duplicates": reading.duplicates,

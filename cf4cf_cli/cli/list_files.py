@@ -5,8 +5,8 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from cf4cf_cli.files import replacing
 from cf4cf_cli.formulas import defused
-from cf4cf_cli.study.files import replacing
 
 _CHANGED_IDS = " Ids that a spreadsheet would run as formulas start with an apostrophe; .parquet keeps them."
 

@@ -98,7 +98,7 @@ def command(
     _check_targets([path for path in (report, output) if path], sources=[*files, *test])
     base = knowledge_for(request)
     reading = read_files(files, options, test)
-    consultation = Consultation(reading.ratings, request, base, started)
+    consultation = Consultation(reading.events, request, base, started)
     advice = consultation.advise(_show_progress)
     _show_progress(None)
     answer = advice.to_dict() | {"reading": reading.describe()}
@@ -152,8 +152,8 @@ def _check_targets(targets: list[Path], sources: list[Path]) -> None:
 
 
 def _write_page(answer: dict[str, Any], path: Path) -> None:
+    from cf4cf_cli.files import replacing
     from cf4cf_cli.report.advice_report import write_advice
-    from cf4cf_cli.study.files import replacing
 
     with replacing(path) as partial:
         write_advice(answer, partial)

@@ -71,7 +71,7 @@ def _write_report(name: str, tables: dict[str, Any], folder: Path) -> None:
 @contextmanager
 def holding(study: "Study", quiet: bool) -> Iterator[None]:
     """Lock the study and keep its log. However the block ends, no worker is left and the user is told why."""
-    from cf4cf_cli.study.executors import Stopped
+    from cf4cf_cli.execution.executors import Stopped
     from cf4cf_cli.study.lock import Busy
 
     carry_on = "Finished runs are stored, and the same command carries on from them."

@@ -28,7 +28,7 @@ def command(quiet: bool, as_json: bool, **options: Any) -> None:
     study = open_study(**options)
     from cf4cf_cli.study import lock, progress
     from cf4cf_cli.study.stages.scoring import SCORING_STAGES
-    from cf4cf_cli.study.units import show_duration
+    from cf4cf_cli.units import show_duration
 
     holder = lock.holder(study.store)
     states: dict[str, str] = dict(pipeline_of(study).states())

@@ -15,7 +15,7 @@ CONFIG_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _size(context: click.Context, parameter: click.Parameter, given: str | None) -> int | None:
-    from cf4cf_cli.study.units import parse_size
+    from cf4cf_cli.units import parse_size
 
     try:
         return None if given is None else parse_size(given)

@@ -1,1 +1,1 @@
-"""Files and catalogue entries in, one `Ratings` value out; splits and samples."""
+"""Files and catalogue entries in, one `Events` value out; splits and samples."""

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.datasets.ratings import Feedback, Ratings
+from cf4cf_cli.datasets.events import Events, Feedback
 from cf4cf_cli.settings import Settings
 
 _START = np.datetime64("2020-01-01", "us").astype(np.int64)
@@ -23,7 +23,7 @@ class Recipe(Settings):
     timed: bool = False
     seed: int = Field(0, ge=0)
 
-    def generate(self) -> Ratings:
+    def generate(self) -> Events:
         rng = np.random.default_rng(self.seed)
         users = _draw(rng.lognormal(0, 1, self.users), self.ratings, rng)
         items = _draw((np.arange(self.items) + 5.0) ** -self.skew, self.ratings, rng)
@@ -32,7 +32,7 @@ class Recipe(Settings):
         items = np.where(rng.random(self.ratings) < self.loyalty, in_group, items)
         times = _START + rng.integers(0, _YEAR, self.ratings) if self.timed else None
         values = self._values(users, items, rng)
-        return Ratings.build(users, items, values, feedback=self.feedback, times=times).compacted()
+        return Events.build(users, items, values, feedback=self.feedback, times=times).compacted()
 
     def _values(self, users: np.ndarray, items: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
         if self.feedback == "events":

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 
@@ -12,7 +12,7 @@ class Preparation(Settings):
     max_ratings: int | None = Field(None, ge=1)  # met by keeping a random sample of whole users
     k_core: int | None = Field(None, ge=1)  # the least number of ratings of every user and item
 
-    def prepare(self, ratings: Ratings, seed: int) -> tuple[Ratings, list[str]]:
+    def prepare(self, ratings: Events, seed: int) -> tuple[Events, list[str]]:
         """The prepared dataset, and a note on each step that was taken."""
         notes = []
         if self.max_ratings and ratings.shape.ratings > self.max_ratings:
@@ -24,7 +24,7 @@ class Preparation(Settings):
         return ratings, notes
 
 
-def _capped(ratings: Ratings, most: int, seed: int) -> Ratings:
+def _capped(ratings: Events, most: int, seed: int) -> Events:
     order = np.random.default_rng(seed).permutation(ratings.n_users)
     counts = np.bincount(ratings.merged().users)[order]
     order, counts = order[counts <= most], counts[counts <= most]
@@ -33,7 +33,7 @@ def _capped(ratings: Ratings, most: int, seed: int) -> Ratings:
     return ratings.take(np.isin(ratings.users, order[np.cumsum(counts) <= most])).compacted()
 
 
-def _core(ratings: Ratings, k: int) -> Ratings:
+def _core(ratings: Events, k: int) -> Events:
     pairs = ratings.merged()
     users, items = pairs.users, pairs.items
     while len(users):

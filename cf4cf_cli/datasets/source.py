@@ -8,9 +8,9 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cf4cf_cli.datasets.catalogue import Entry, catalogue
 from cf4cf_cli.datasets.download import locate, obtain
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.preparation import Preparation
-from cf4cf_cli.datasets.ratings import Ratings
 from cf4cf_cli.datasets.reading import REVISION, Reading, read_files
 from cf4cf_cli.datasets.reading.options import ReadOptions
 from cf4cf_cli.errors import InputError, suggest
@@ -104,7 +104,7 @@ def _default_name(given: dict[str, Any]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class LoadedDataset:
-    ratings: Ratings
+    events: Events
     family: str
     generated: bool
     credit: str
@@ -137,7 +137,7 @@ def load_dataset(
         ratings, notes = spec.generate.generate(), []
     else:
         reading = _read(spec, source_files(spec, data_dir, mirror, progress))
-        ratings, notes = reading.ratings, reading.notes
+        ratings, notes = reading.events, reading.notes
     try:
         ratings, steps = spec.prepare(ratings, seed)
     except InputError as error:

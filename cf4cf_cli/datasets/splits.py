@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from cf4cf_cli.datasets.ratings import Ratings, opens_pair
+from cf4cf_cli.datasets.events import Events, opens_pair
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 
@@ -39,7 +39,7 @@ class Split(Settings):
     def is_random(self) -> bool:
         return self.kind in ("kfold", "holdout")
 
-    def mark(self, ratings: Ratings, fold: int, seed: int) -> Ratings:
+    def mark(self, ratings: Events, fold: int, seed: int) -> Events:
         """The dataset with `in_test` set to the test rows of a fold."""
         if self.is_random:
             ratings = ratings.merged()  # so that a pair stays on one side
@@ -50,14 +50,14 @@ class Split(Settings):
             raise InputError("a given split needs a test file; name one under the dataset's 'test'")
         return ratings
 
-    def divide(self, ratings: Ratings, fold: int, seed: int) -> tuple[Ratings, Ratings]:
+    def divide(self, ratings: Events, fold: int, seed: int) -> tuple[Events, Events]:
         """The training and the test rows of a fold, with the dataset's codes."""
         marked = self.mark(ratings, fold, seed)
         assert marked.in_test is not None
         rows = replace(marked, in_test=None)
         return rows.take(~marked.in_test), rows.take(marked.in_test)
 
-    def _random_rows(self, ratings: Ratings, fold: int, seed: int) -> np.ndarray:
+    def _random_rows(self, ratings: Events, fold: int, seed: int) -> np.ndarray:
         places = np.random.default_rng(seed).permutation(np.arange(len(ratings), dtype=np.int32))
         if self.kind == "kfold":
             in_test = places % self.folds == fold
@@ -67,7 +67,7 @@ class Split(Settings):
             in_test &= (np.bincount(ratings.items) >= self.min_item_events)[ratings.items]
         return in_test
 
-    def _latest_rows(self, ratings: Ratings) -> np.ndarray:
+    def _latest_rows(self, ratings: Events) -> np.ndarray:
         if ratings.times is None or ratings.file_rows is None:
             raise InputError(f"a {self.kind} split needs times, and the data has none; split at random")
         if self.kind == "temporal" and len(ratings):
@@ -86,7 +86,7 @@ class Sample(Settings):
     fraction: float = Field(0.1, gt=0, le=1)
     by: Literal["user", "rating"] = "user"
 
-    def draw(self, ratings: Ratings, seed: int) -> Ratings:
+    def draw(self, ratings: Events, seed: int) -> Events:
         """The sample, recoded without the users and items that it leaves out."""
         if self.by == "user":
             units = ratings.users.astype(np.int64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 
 # Raise it whenever a value changes, so that stored metafeatures are redone.
 REVISION = 1
@@ -26,7 +26,7 @@ PAPER_FEATURES = (
 )
 
 
-def compute_metafeatures(ratings: Ratings) -> dict[str, float]:
+def compute_metafeatures(ratings: Events) -> dict[str, float]:
     """All 74 values, each finite. Users and items without rows play no part.
 
     Explicit ratings count on the scale 1 to 5. Counts and events are added up for each pair and count as

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 
 MIDDLE_RATING = (LOWEST_RATING + HIGHEST_RATING) / 2
 

@@ -10,7 +10,7 @@ from cf4cf_cli.errors import InputError
 from cf4cf_cli.report.exhibits import Table, numbers, words
 from cf4cf_cli.report.page import render
 from cf4cf_cli.report.wording import listed, metric_name, percent, score
-from cf4cf_cli.study.units import show_duration
+from cf4cf_cli.units import show_duration
 from cf4cf_cli.wording import counted
 
 Advice = dict[str, Any]

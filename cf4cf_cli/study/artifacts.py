@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli import __version__
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.study.files import FORMAT_VERSION, replacing
+from cf4cf_cli.files import FORMAT_VERSION, replacing
 
 if TYPE_CHECKING:
     import pandas as pd

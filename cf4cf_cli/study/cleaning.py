@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.study.files import PARTIAL, files_in
+from cf4cf_cli.files import PARTIAL, files_in
 from cf4cf_cli.study.stages.fetch import Fetch, find_prepared, folder_of
 from cf4cf_cli.study.stages.scoring import SCORING_STAGES
 from cf4cf_cli.study.study import Study

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.metrics import MetricName, list_length, task_of
-from cf4cf_cli.baselevel.protocol import Positives, Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol, Positives
 from cf4cf_cli.datasets.source import DatasetSpec
 from cf4cf_cli.datasets.splits import Sample, Split
 from cf4cf_cli.errors import InputError, unknown
@@ -21,7 +21,7 @@ from cf4cf_cli.settings import Settings
 from cf4cf_cli.study.config_errors import Misplaced, located, under
 from cf4cf_cli.study.config_text import Document
 from cf4cf_cli.study.published import TablesSource
-from cf4cf_cli.study.units import Duration, Size
+from cf4cf_cli.units import Duration, Size
 
 MAX_CONFIGURATIONS = 5000
 MAX_METRICS = 200
@@ -180,12 +180,12 @@ class StudyConfig(Settings):
                 raise Misplaced(("datasets", index), "a given split needs a test file; name one in 'test'")
         return self
 
-    def protocol(self, sampled: bool = False) -> Protocol:
+    def protocol(self, sampled: bool = False) -> EvaluationProtocol:
         """The protocol of the base level or, `sampled`, of the landmarkers."""
         settings = self.baselevel
         # In a sample few items are frequent, so the rule on rare items would leave little to test.
         split = settings.split.model_copy(update={"min_item_events": 0}) if sampled else settings.split
-        return Protocol(
+        return EvaluationProtocol(
             task=settings.task,
             split=split,
             positives=settings.positives,

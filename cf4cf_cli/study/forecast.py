@@ -7,11 +7,11 @@ from statistics import fmean
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
 from cf4cf_cli.study.plan import PlannedRun
-from cf4cf_cli.study.run_store import Stored
 
 # Scoring this many cells of users × items takes about as long as fitting on one rating.
 CELLS_PER_RATING = 1000

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from cf4cf_cli.study.files import checksum, read_json, write_json
+from cf4cf_cli.files import checksum, read_json, write_json
 
 
 class Ledger:

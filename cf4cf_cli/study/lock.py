@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cf4cf_cli.study.files import read_json, write_json
+from cf4cf_cli.files import read_json, write_json
 
 # Long enough for `status` to finish looking, or for the workers of a killed holder to go.
 PATIENCE_SECONDS = 1.0

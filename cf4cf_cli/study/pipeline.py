@@ -11,7 +11,7 @@ from cf4cf_cli.study.stages.meta import Evaluate, MetaTrain, Report, ReportWrite
 from cf4cf_cli.study.stages.metafeatures import Metafeatures
 from cf4cf_cli.study.stages.scoring import BASELEVEL, SUBSAMPLE
 from cf4cf_cli.study.study import Study
-from cf4cf_cli.study.units import show_duration
+from cf4cf_cli.units import show_duration
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.keys import run_key
-from cf4cf_cli.baselevel.protocol import Protocol
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.study.config import StudyConfig
-from cf4cf_cli.study.prepared import Prepared
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class PlannedRun:
     key: str
     dataset: str
     prepared: Prepared
-    protocol: Protocol
+    protocol: EvaluationProtocol
     fold: int
     configuration: Configuration
 

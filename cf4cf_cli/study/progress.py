@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.study.forecast import Forecast
-from cf4cf_cli.study.run_store import Stored
 from cf4cf_cli.study.stages.scoring import SCORING_STAGES, Scoring
 from cf4cf_cli.study.study import Study
 

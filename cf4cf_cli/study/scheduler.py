@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cf4cf_cli.study.executors import Executor, Host, Slot, Stopped
-from cf4cf_cli.study.job import RunJob, memory_for
+from cf4cf_cli.execution.executors import Executor, Host, Slot, Stopped
+from cf4cf_cli.execution.job import RunJob, memory_for
+from cf4cf_cli.execution.run_store import Record, encode
+from cf4cf_cli.execution.worker import Ending, Limits
 from cf4cf_cli.study.plan import PlannedRun
-from cf4cf_cli.study.run_store import Record, encode
-from cf4cf_cli.study.worker import Ending, Limits
 
 log = logging.getLogger(__name__)
 

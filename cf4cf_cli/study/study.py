@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cf4cf_cli.execution.executors import Executor, LocalExecutor
+from cf4cf_cli.execution.machine import usable_cpus
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.execution.run_store import RunStore, Stored
 from cf4cf_cli.study import lock, ownership
 from cf4cf_cli.study.artifacts import read_table, write_table
 from cf4cf_cli.study.config import StudyConfig
-from cf4cf_cli.study.executors import Executor, LocalExecutor
 from cf4cf_cli.study.ledger import Ledger
-from cf4cf_cli.study.machine import usable_cpus
 from cf4cf_cli.study.plan import PlannedRun
-from cf4cf_cli.study.prepared import Prepared
-from cf4cf_cli.study.run_store import RunStore, Stored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ class Study:
     def executor(self) -> Executor:
         if self.options.scheduler is None:
             return LocalExecutor(self.options.jobs, self.options.memory, self.log_file)
-        from cf4cf_cli.study.cluster import ClusterExecutor
+        from cf4cf_cli.execution.cluster import ClusterExecutor
 
         return ClusterExecutor(self.options.scheduler)
 

@@ -17,7 +17,7 @@ from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.advisor.sizing import Sizer
 from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.splits import Sample
 
@@ -176,7 +176,7 @@ def test_a_trial_that_would_never_end_is_killed_at_the_deadline():
     endless = Configuration.model_validate({"use": "BPRMF", "params": {"epochs": 10**12}})
     with Bench(seed=1) as bench:
         ratings = Recipe(users=50, items=40, ratings=900).generate()
-        assert bench.run(ratings, Protocol(), 0, endless, time.monotonic() + 0.5) == OUT_OF_TIME
+        assert bench.run(ratings, EvaluationProtocol(), 0, endless, time.monotonic() + 0.5) == OUT_OF_TIME
 
 
 def test_a_tight_budget_samples_users_and_foresees_the_samples_size():

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from cf4cf_cli.algorithms import registry
 from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Shape
 from cf4cf_cli.errors import InputError
 
 every_algorithm = pytest.mark.parametrize("name", registry.BUILT_IN)

@@ -15,8 +15,8 @@ import pytest
 from cf4cf_cli.algorithms import registry
 from cf4cf_cli.algorithms.base import Range
 from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Shape
 from cf4cf_cli.errors import InputError
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -8,7 +8,7 @@ import pytest
 
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 
 FILES = {
     "amazon-clothing": ("rating.zip", "amazon_clothing/rating.txt", "\t"),
@@ -27,7 +27,7 @@ def split(request, mirror, reference):
     with (zipfile.Path(path, member) if member else path).open() as text:
         rows = pd.read_csv(text, sep=separator, header=None).drop_duplicates([0, 1], keep="last")
     codes = (pd.factorize(rows[column])[0] for column in (0, 1))
-    ratings = Ratings.build(
+    ratings = Events.build(
         *codes, rows[2].to_numpy(), feedback="explicit", in_test=np.arange(len(rows)) % 10 == 0
     )
     figures = pd.read_csv(reference / "scores.csv").query("dataset == @request.param")

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cf4cf_cli.baselevel.folds import prepare_fold, training_set
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Ratings
 from cf4cf_cli.datasets.splits import Sample, Split
 
 LOG = Recipe(users=60, items=30, ratings=1500, feedback="events", timed=True).generate()
@@ -29,10 +29,10 @@ def test_a_repeated_rating_keeps_the_latest_and_repeated_counts_add_up(table):
     for user, item, value, _ in sorted(table, key=lambda row: row[3]):
         latest[user, item] = value
         totals[user, item] += value
-    explicit = Ratings.build(users, items, values, feedback="explicit", scale=(1, 5), times=times)
+    explicit = Events.build(users, items, values, feedback="explicit", scale=(1, 5), times=times)
     assert np.array_equal(explicit.matrix().toarray(), latest)
     assert np.array_equal(
-        Ratings.build(users, items, values, feedback="counts", times=times).matrix().toarray(), totals
+        Events.build(users, items, values, feedback="counts", times=times).matrix().toarray(), totals
     )
 
 
@@ -40,7 +40,7 @@ def test_a_repeated_rating_keeps_the_latest_and_repeated_counts_add_up(table):
 def test_neither_units_nor_row_order_change_a_dataset(unit):
     order = np.random.default_rng(0).permutation(len(STARS))
     values = STARS.values[order].astype(float) * unit
-    other = Ratings.build(STARS.users[order], STARS.items[order], values, feedback="explicit")
+    other = Events.build(STARS.users[order], STARS.items[order], values, feedback="explicit")
     assert other.fingerprint == STARS.fingerprint
 
 
@@ -59,7 +59,7 @@ def test_rare_items_can_be_kept_from_the_test_set():
 
 
 def test_a_temporal_split_trains_on_nothing_later_than_the_cut():
-    fold = prepare_fold(LOG, Protocol(split=Split(kind="temporal"), exclude_seen=False), 0, 1)
+    fold = prepare_fold(LOG, EvaluationProtocol(split=Split(kind="temporal"), exclude_seen=False), 0, 1)
     early = LOG.times <= np.sort(LOG.times)[int(0.8 * len(LOG)) - 1]
     before, after = np.zeros((2, LOG.n_users, LOG.n_items))
     np.add.at(before, (LOG.users[early], LOG.items[early]), 1)
@@ -71,19 +71,19 @@ def test_a_temporal_split_trains_on_nothing_later_than_the_cut():
 
 def test_leave_last_out_orders_times_exactly_and_ties_by_the_file():
     times = np.array([978300761, 978300760, 5, 5, 7]) * 10**6
-    ratings = Ratings.build([0, 0, 1, 1, 2], [0, 1, 1, 0, 0], feedback="events", times=times)
+    ratings = Events.build([0, 0, 1, 1, 2], [0, 1, 1, 0, 0], feedback="events", times=times)
     assert pairs(Split(kind="leave-last-out").divide(ratings, 0, 0)[1]) == {(0, 0), (1, 0)}
 
 
 @pytest.mark.parametrize(("positives", "expected"), [("liked", [2, 3]), ("all", [0, 1, 2, 3]), (10, [3])])
 def test_a_disliked_item_is_no_positive_but_stays_hidden(positives, expected):
-    ratings = Ratings.build([0] * 4, range(4), np.array([0, 5, 6, 10]), feedback="explicit")
-    train, hidden = training_set(ratings, Protocol(positives=positives))
+    ratings = Events.build([0] * 4, range(4), np.array([0, 5, 6, 10]), feedback="explicit")
+    train, hidden = training_set(ratings, EvaluationProtocol(positives=positives))
     assert train.matrix.indices.tolist() == expected
     assert hidden.nnz == 4
-    assert training_set(ratings, Protocol(positives=positives, exclude_seen=False))[1].nnz == 4 - len(
-        expected
-    )
+    assert training_set(ratings, EvaluationProtocol(positives=positives, exclude_seen=False))[
+        1
+    ].nnz == 4 - len(expected)
 
 
 def test_samples_take_whole_users_or_single_pairs():
@@ -94,7 +94,9 @@ def test_samples_take_whole_users_or_single_pairs():
 
 
 def test_evaluation_samples_users_and_never_their_items():
-    whole, sampled = (prepare_fold(STARS, Protocol(max_test_users=most), 0, 1) for most in (None, 7))
+    whole, sampled = (
+        prepare_fold(STARS, EvaluationProtocol(max_test_users=most), 0, 1) for most in (None, 7)
+    )
     assert len(sampled.test_users) == 7
     assert pairs(sampled.test) == {pair for pair in pairs(whole.test) if pair[0] in sampled.test_users}
 
@@ -102,9 +104,9 @@ def test_evaluation_samples_users_and_never_their_items():
 @pytest.mark.parametrize(
     ("ratings", "protocol", "cause"),
     [
-        (Ratings.build([0], [0], feedback="events"), Protocol(), "too little data"),
-        (LOG, Protocol(task="rating"), "needs explicit ratings"),
-        (STARS, Protocol(split=Split(kind="temporal")), "needs times"),
+        (Events.build([0], [0], feedback="events"), EvaluationProtocol(), "too little data"),
+        (LOG, EvaluationProtocol(task="rating"), "needs explicit ratings"),
+        (STARS, EvaluationProtocol(split=Split(kind="temporal")), "needs times"),
     ],
 )
 def test_a_fold_that_cannot_be_judged_says_why(ratings, protocol, cause):

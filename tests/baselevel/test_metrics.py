@@ -12,10 +12,10 @@ from sklearn.metrics import mean_absolute_error, ndcg_score, roc_auc_score, root
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.folds import judged_fold
 from cf4cf_cli.baselevel.outcomes import Errors
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.baselevel.ranks import NO_ITEM, rank_test_items, top_lists
 from cf4cf_cli.baselevel.scoring import BadScores
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.errors import InputError
 
 OTHER, SEEN, TESTED = range(3)
@@ -26,8 +26,10 @@ def fold_of(roles, **protocol):
     """Every user also has one more item, last of all, so that none is cold."""
     roles = np.column_stack([roles, np.full(len(roles), SEEN)])
     users, items = np.nonzero(roles)
-    rows = Ratings.build(users, items, feedback="events", in_test=roles[users, items] == TESTED)
-    return judged_fold(rows.take(~rows.in_test), rows.take(rows.in_test), Protocol(**protocol), seed=0)
+    rows = Events.build(users, items, feedback="events", in_test=roles[users, items] == TESTED)
+    return judged_fold(
+        rows.take(~rows.in_test), rows.take(rows.in_test), EvaluationProtocol(**protocol), seed=0
+    )
 
 
 def model_of(scores):

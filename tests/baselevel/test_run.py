@@ -8,10 +8,10 @@ from cf4cf_cli.algorithms.ranking.ease import EASE
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.metrics import measure
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.baselevel.run import estimate_memory, run
+from cf4cf_cli.datasets.events import Events, Shape
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Ratings, Shape
 from cf4cf_cli.datasets.splits import Split
 
 STARS = Recipe(users=200, items=80, ratings=4000).generate()
@@ -20,7 +20,7 @@ configured = Configuration.model_validate
 
 @pytest.fixture
 def fold():
-    return prepare_fold(STARS, Protocol(), 0, 1)
+    return prepare_fold(STARS, EvaluationProtocol(), 0, 1)
 
 
 @pytest.mark.parametrize("algorithm", ["BPRMF", "WBPRMF", "SMRMF", "MBPRMF", "WRMF", "MostPopular"])
@@ -30,10 +30,10 @@ def fold():
 def test_ranking_algorithms_match_mymedialite(mirror, reference, dataset, file, algorithm):
     rows = pd.read_csv(mirror / dataset / file, header=None, dtype={0: str, 1: str})
     codes = (pd.factorize(rows[column])[0] for column in (0, 1))
-    ratings = Ratings.build(
+    ratings = Events.build(
         *codes, rows[2].to_numpy(), feedback="explicit", in_test=np.arange(len(rows)) % 10 == 0
     )
-    protocol = Protocol(split=Split(kind="given"), positives="all")
+    protocol = EvaluationProtocol(split=Split(kind="given"), positives="all")
     configuration = configured({"use": algorithm, "params": {"margin": 0} if algorithm == "SMRMF" else {}})
     outcomes = [run(prepare_fold(ratings, protocol, 0, seed), configuration).outcome for seed in (1, 2, 3)]
     figures = pd.read_csv(reference / "scores.csv").query("dataset == @dataset and algorithm == @algorithm")
@@ -47,7 +47,7 @@ def test_ranking_algorithms_match_mymedialite(mirror, reference, dataset, file, 
 
 
 def test_a_run_depends_on_neither_its_name_nor_earlier_runs(fold):
-    alone = run(prepare_fold(STARS, Protocol(), 0, 1), configured("BPRMF"))
+    alone = run(prepare_fold(STARS, EvaluationProtocol(), 0, 1), configured("BPRMF"))
     run(fold, configured("WBPRMF"))
     renamed = run(fold, configured({"name": "mine", "use": "BPRMF", "params": {"factors": 10}}))
     assert np.array_equal(alone.outcome.above, renamed.outcome.above)
@@ -70,7 +70,7 @@ def test_what_cannot_fit_in_memory_is_skipped_before_it_starts(fold):
 def test_users_with_nothing_to_train_on_get_the_popular_items_from_every_algorithm():
     newcomers = STARS.users < 20
     ratings = replace(STARS, in_test=newcomers)
-    fold = prepare_fold(ratings, Protocol(split=Split(kind="given"), positives="all"), 0, 1)
+    fold = prepare_fold(ratings, EvaluationProtocol(split=Split(kind="given"), positives="all"), 0, 1)
     results = [run(fold, configured(name)) for name in ("MostPopular", "BPRMF", "EASE")]
     assert {result.cold_users for result in results} == {20}
     assert len({measure("ndcg", result.outcome) for result in results}) == 1
@@ -86,8 +86,8 @@ def test_a_run_is_charged_for_the_work_that_it_shares(fold):
 def test_buying_again_wins_where_it_counts():
     log = Recipe(users=200, items=2000, ratings=3000, feedback="events").generate()
     times = np.repeat([0, 1], len(log))
-    twice = Ratings.build(np.tile(log.users, 2), np.tile(log.items, 2), feedback="events", times=times)
-    protocol = Protocol(split=Split(kind="temporal", test_fraction=0.5), exclude_seen=False)
+    twice = Events.build(np.tile(log.users, 2), np.tile(log.items, 2), feedback="events", times=times)
+    protocol = EvaluationProtocol(split=Split(kind="temporal", test_fraction=0.5), exclude_seen=False)
     assert measure(
         "ndcg", run(prepare_fold(twice, protocol, 0, 1), configured("BuyAgain")).outcome
     ) == pytest.approx(1)

@@ -30,7 +30,7 @@ def index(mirror):
 
 
 def facts(reading):
-    return *reading.ratings.shape, reading.duplicates, reading.ratings.feedback, *reading.value_range
+    return *reading.events.shape, reading.duplicates, reading.events.feedback, *reading.value_range
 
 
 def true_facts(row):
@@ -45,7 +45,7 @@ def test_every_real_dataset_has_its_true_counts(index, mirror, tmp_path):
         spec = DatasetSpec(name=row["name"])
         reading = read_files(local_files(spec, tmp_path, mirror), spec.reading_options)
         assert facts(reading) == true_facts(row), spec.name
-        assert (spec.entry.size, spec.family) == (reading.ratings.shape, row["family"])
+        assert (spec.entry.size, spec.family) == (reading.events.shape, row["family"])
         published = [(file.urls[0], file.sha256) for file in spec.entry.files]
         assert published == list(zip(row["urls"].split(";"), row["sha256"].split(";"), strict=True))
 
@@ -140,7 +140,7 @@ def test_each_of_the_papers_formats(name, tmp_path, monkeypatch):
     (path,) = local_files(spec, tmp_path)
     path.parent.mkdir()
     path.write_bytes(stand_in(name))
-    ratings = load_dataset(spec, tmp_path).ratings
+    ratings = load_dataset(spec, tmp_path).events
     assert (ratings.shape, ratings.feedback) == ((2, 2, 3), "explicit")
     assert len(set(ratings.values)) == 3
 

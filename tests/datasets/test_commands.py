@@ -63,7 +63,7 @@ def test_init_writes_a_config_that_reads_the_same_files(cf4cf, tmp_path):
     assert cf4cf("init", "r.csv", awkward, "--value-column", "3", "-o", "new/no.yaml").exit_code == 0
     config = load_config(tmp_path / "new" / "no.yaml")
     assert config.name == "no"
-    assert [load_dataset(spec, tmp_path).ratings.n_users for spec in config.datasets] == [2, 3]
+    assert [load_dataset(spec, tmp_path).events.n_users for spec in config.datasets] == [2, 3]
 
 
 def test_init_overwrites_only_on_request_and_never_the_data(cf4cf):

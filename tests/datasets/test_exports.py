@@ -30,7 +30,7 @@ def test_other_rows_that_take_something_back(read, pairs, columns, good, bad):
 
 
 def test_the_rating_of_a_returned_item_counts(read):
-    assert len(read("user,item,rating,status / a,x,5,kept / a,y,2,returned").ratings) == 2
+    assert len(read("user,item,rating,status / a,x,5,kept / a,y,2,returned").events) == 2
 
 
 def test_only_some_event_types(read, pairs):
@@ -83,7 +83,7 @@ def test_ids_that_a_spreadsheet_has_rounded(read):
     text = "customer,sku / a,5.01E+12 / b,5.01E+12 / b,T1"
     with pytest.raises(InputError, match="rounded the ids in 'sku'"):
         read(text)
-    assert read(text, item_column="sku").ratings.n_items == 2
+    assert read(text, item_column="sku").events.n_items == 2
 
 
 @pytest.mark.parametrize(
@@ -102,13 +102,13 @@ def test_one_persons_export_has_no_users(read, text):
 
 def test_a_zero_among_stars_is_a_rating_and_is_pointed_out(read):
     reading = read("user,book,rating / a,x,0 / a,y,5 / b,x,3")
-    assert len(reading.ratings) == 3 and "--missing" in reading.feedback_reason
+    assert len(reading.events) == 3 and "--missing" in reading.feedback_reason
 
 
 def test_a_header_of_unknown_words_is_never_a_row(read):
     rows = " / ann,tea / bob,jam / ann,jam"
-    assert len(read("who,what" + rows, user_column="who").ratings) == len(read(rows).ratings) == 3
+    assert len(read("who,what" + rows, user_column="who").events) == len(read(rows).events) == 3
     with pytest.raises(InputError, match="--header or --no-header"):
         read("fan,drink" + rows)
-    assert len(read("fan,drink" + rows, header=False).ratings) == 4
-    assert len(read("fan,drink" + rows, header=True, user_column=1).ratings) == 3
+    assert len(read("fan,drink" + rows, header=False).events) == 4
+    assert len(read("fan,drink" + rows, header=True, user_column=1).events) == 3

@@ -77,7 +77,7 @@ def test_round_trip(read, pairs, writer, rows, wrap, order):
     latest = {(user, item): rating for user, item, rating, _ in sorted(rows, key=lambda row: row[3])}
     reading = read(wrap(WRITERS[writer](frame.iloc[:, order])), scale=(0, 5))
     assert (pairs(reading), reading.duplicates) == (latest, len(rows) - len(latest))
-    assert reading.ratings.fingerprint == read_frame(frame, ReadOptions(scale=(0, 5))).ratings.fingerprint
+    assert reading.events.fingerprint == read_frame(frame, ReadOptions(scale=(0, 5))).events.fingerprint
 
 
 def test_a_frame_with_gaps_categories_and_mixed_types(pairs):
@@ -91,7 +91,7 @@ def test_a_frame_with_gaps_categories_and_mixed_types(pairs):
     )
     reading = read_frame(frame.set_index("item"))
     assert (pairs(reading), reading.dropped) == ({("1234567890123", "7"): 4, ("7", "7"): 3}, {"no user": 1})
-    assert reading.ratings.times[0] == 1704067200 * 10**6
+    assert reading.events.times[0] == 1704067200 * 10**6
     assert pairs(read_frame(pd.DataFrame([["a", "x", 4], ["b", "y", 3]]))) == TWO
     with pytest.raises(InputError, match=r"the data frame: .* row 2"):
         read_frame(frame.assign(user="a", stars=[4, None, 3]))
@@ -183,7 +183,7 @@ def test_json_faults_name_their_line(read):
 def test_a_frame_with_odd_types(pairs, odd):
     frame = pd.DataFrame({"user": ["a", "b"], "item": ["x", "y"], "rating": [4, 3]} | odd)
     reading = read_frame(frame)
-    assert (pairs(reading), reading.ratings.times is not None) == (TWO, "date" in odd)
+    assert (pairs(reading), reading.events.times is not None) == (TWO, "date" in odd)
 
 
 def test_what_is_not_a_frame_is_refused():

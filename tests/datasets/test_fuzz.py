@@ -165,7 +165,7 @@ def try_reader(rng, path):
     except ValidationError:
         options = ReadOptions()
     reading = read_files([path], options)
-    ratings = reading.ratings
+    ratings = reading.events
     assert len(ratings) and np.isfinite(ratings.values).all() and ratings.values.min() > 0
     assert (len(reading.user_ids), len(reading.item_ids)) == ratings.shape[:2]
     assert reading.describe()

@@ -52,7 +52,7 @@ def column(values, header="user,item,rating / "):
 )
 def test_the_same_two_ratings(read, pairs, text):
     reading = read(text)
-    assert (pairs(reading), reading.ratings.feedback) == (TWO, "explicit")
+    assert (pairs(reading), reading.events.feedback) == (TWO, "explicit")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
@@ -133,7 +133,7 @@ def test_the_latest_rating_counts(read, pairs):
 
 def test_an_order_log(read, pairs):
     reading = read(ORDERS)
-    assert (reading.ratings.feedback, pairs(reading)) == ("counts", {("ann", "tea"): 3, ("bob", "jam"): 5})
+    assert (reading.events.feedback, pairs(reading)) == ("counts", {("ann", "tea"): 3, ("bob", "jam"): 5})
     assert reading.dropped == {"no user": 1, "a negative count, such as a return": 1}
     assert pairs(read(ORDERS, feedback="events")) == {("ann", "tea"): 2, ("bob", "jam"): 1}
     renamed = ORDERS.replace("quantity,price", "Qty Ordered,Rate")
@@ -158,7 +158,7 @@ def test_an_order_log(read, pairs):
 )
 def test_the_kind_of_feedback(read, text, feedback, extremes):
     reading = read(text)
-    assert (reading.ratings.feedback, reading.value_range) == (feedback, extremes)
+    assert (reading.events.feedback, reading.value_range) == (feedback, extremes)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_doubtful_values_are_refused(read, text):
 
 def test_a_missing_value_and_a_declared_scale(read):
     assert read(column([4, 5, 3, 99]), missing=99).value_range == (3, 5)
-    assert read(column([3, 5]), scale=(1, 5)).ratings.values.tolist() == [3, 5]
+    assert read(column([3, 5]), scale=(1, 5)).events.values.tolist() == [3, 5]
     with pytest.raises(InputError, match="outside 1 to 5, first on line 3: '6'"):
         read(column([3, 6]), scale=(1, 5))
 
@@ -185,7 +185,7 @@ def test_a_missing_value_and_a_declared_scale(read):
 def test_units_and_row_order_change_nothing(read):
     def fingerprint(factor, order):
         rows = [f"u{n % 9},i{n},{round((n * 7 % 5 + 1) * factor, 6)}" for n in range(40)]
-        return read("\n".join(rows[::order])).ratings.fingerprint
+        return read("\n".join(rows[::order])).events.fingerprint
 
     assert len({fingerprint(factor, order) for factor in (1, 0.2, 20) for order in (1, -1)}) == 1
 
@@ -218,7 +218,7 @@ def test_a_mark_before_three_digits_is_ambiguous(read, cell, decimal, value):
     ],
 )
 def test_times(read, cells, expected):
-    times = read(f"user;item;date / a;x;{cells[0]} / b;x;{cells[1]}").ratings.times
+    times = read(f"user;item;date / a;x;{cells[0]} / b;x;{cells[1]}").events.times
     assert times.tolist() == np.array(expected, "datetime64[us]").astype(np.int64).tolist()
 
 
@@ -226,14 +226,14 @@ def test_doubtful_and_bad_times(read):
     text = "a,x,01/02/2024 / b,x,03/02/2024"
     with pytest.raises(InputError, match="--date-format"):
         read(text)
-    assert np.ptp(read(text, date_format="%d/%m/%Y").ratings.times) == 2 * 24 * 3600 * 10**6
+    assert np.ptp(read(text, date_format="%d/%m/%Y").events.times) == 2 * 24 * 3600 * 10**6
     with pytest.raises(InputError, match="no readable time, first on line 3: 'soon'"):
         read("user,item,date / a,x,2024-01-01 / b,x,soon")
-    assert read("user,item,release_date / a,x,2024-01-01").ratings.times is None
+    assert read("user,item,release_date / a,x,2024-01-01").events.times is None
 
 
 def test_equal_times_keep_the_order_of_the_file(read):
-    assert read("a,y,978300760 / a,x,978300760").ratings.file_rows.tolist() == [1, 0]
+    assert read("a,y,978300760 / a,x,978300760").events.file_rows.tolist() == [1, 0]
 
 
 def test_slabs_give_the_same_result_as_one_piece(read, monkeypatch):
@@ -244,7 +244,7 @@ def test_slabs_give_the_same_result_as_one_piece(read, monkeypatch):
     whole = read("\n".join(rows))
     monkeypatch.setattr(delimited, "MAX_LINE_BYTES", 2000)
     monkeypatch.setattr(delimited, "SLAB_BYTES", 5000)
-    assert read("\n".join(rows)).ratings.fingerprint == whole.ratings.fingerprint
+    assert read("\n".join(rows)).events.fingerprint == whole.events.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -273,7 +273,7 @@ def test_several_files_and_a_test_file(tmp_path, pairs):
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
     reading = read_files([tmp_path / "1", tmp_path / "2"], test=[tmp_path / "test"])
-    assert (pairs(reading), reading.ratings.in_test.tolist()) == (TWO, [False, True])
+    assert (pairs(reading), reading.events.in_test.tolist()) == (TWO, [False, True])
     with pytest.raises(InputError, match="has a value column"):
         read_files([tmp_path / "1", tmp_path / "events"])
     with pytest.raises(InputError, match="absent: does not exist"):

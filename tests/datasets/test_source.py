@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.preparation import Preparation
-from cf4cf_cli.datasets.ratings import Ratings
 from cf4cf_cli.datasets.source import DatasetSpec, load_dataset, local_files
 from cf4cf_cli.errors import InputError
 
@@ -43,15 +43,15 @@ def test_own_files_lie_beside_the_config_and_the_name_is_only_a_label(tmp_path):
     spec = DatasetSpec.model_validate(entry, context={"folder": tmp_path})
     loaded = load_dataset(spec, tmp_path / "data")
     assert local_files(spec, tmp_path / "data") == [tmp_path / "train", tmp_path / "test"]
-    assert (loaded.family, loaded.generated, loaded.ratings.scale) == ("../x", False, (0, 10))
-    assert loaded.ratings.in_test.tolist() == [False, True, False]
+    assert (loaded.family, loaded.generated, loaded.events.scale) == ("../x", False, (0, 10))
+    assert loaded.events.in_test.tolist() == [False, True, False]
     assert loaded.notes == ["merged 1 repeat of a user and item: the latest rating counts"]
 
 
 def test_a_catalogue_dataset_under_another_name(mirror, tmp_path):
     loaded = load_dataset(DatasetSpec(name="core", use="tripadvisor-ta5", k_core=5), tmp_path, mirror)
-    assert (loaded.family, loaded.ratings.values.min()) == ("tripadvisor", 3)
-    assert np.bincount(loaded.ratings.items).min() == 5 and "TripAdvisor" in loaded.credit
+    assert (loaded.family, loaded.events.values.min()) == ("tripadvisor", 3)
+    assert np.bincount(loaded.events.items).min() == 5 and "TripAdvisor" in loaded.credit
 
 
 def test_identity_follows_whatever_changes_the_ratings_and_nothing_else():
@@ -80,7 +80,7 @@ def test_the_core_matches_brute_force(rows, k):
     for _ in rows:
         users, items = Counter(user for user, _ in core), Counter(item for _, item in core)
         core = {(user, item) for user, item in core if users[user] >= k and items[item] >= k}
-    events = Ratings.build(*np.array(rows).T, feedback="events", times=np.arange(len(rows)))
+    events = Events.build(*np.array(rows).T, feedback="events", times=np.arange(len(rows)))
     if not core:
         with pytest.raises(InputError, match="core is empty"):
             Preparation(k_core=k).prepare(events, 0)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Ratings
 from cf4cf_cli.metalevel.metafeatures import PAPER_FEATURES, compute_metafeatures, describe
 
 
@@ -54,13 +54,13 @@ def test_all_74_match_pandas():
     st.sampled_from(["explicit", "counts", "events"]),
 )
 def test_values_are_always_finite(rows, feedback):
-    features = compute_metafeatures(Ratings.build(*np.array(rows).T, feedback=feedback))
+    features = compute_metafeatures(Events.build(*np.array(rows).T, feedback=feedback))
     assert len(features) == 74
     assert np.isfinite(list(features.values())).all()
 
 
 def test_repeated_events_add_up_and_count_by_their_logarithm():
-    ratings = Ratings.build([0, 0, 0, 5], [1, 1, 1, 2], feedback="events", times=np.arange(4))
+    ratings = Events.build([0, 0, 0, 5], [1, 1, 1, 2], feedback="events", times=np.arange(4))
     features = compute_metafeatures(ratings)
     assert [features[name] for name in ("nusers", "nratings", "R.ratings.max", "R.ratings.min")] == [
         2,

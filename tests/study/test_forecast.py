@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.protocol import Protocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.execution.run_store import Record, Stored
 from cf4cf_cli.study.forecast import Forecast
 from cf4cf_cli.study.plan import PlannedRun
-from cf4cf_cli.study.prepared import Prepared
 from cf4cf_cli.study.progress import pace
-from cf4cf_cli.study.run_store import Record, Stored
 
 SHAPES = [(60_000, 40_000, 300_000), (25_000, 100, 1_800_000), (50_000, 18_000, 330_000)]
 SHAPES += [(30_000, 24_000, 290_000), *((12_000 - 500 * n, 9000 - 500 * n, 90_000) for n in range(12))]
@@ -18,7 +18,7 @@ SHAPES += [(30_000, 24_000, 290_000), *((12_000 - 500 * n, 9000 - 500 * n, 90_00
 
 def planned(shape):
     prepared, configuration = Prepared(Path(), {"shape": shape}), Configuration.model_validate("EASE")
-    return PlannedRun(str(shape), str(shape), prepared, Protocol(), 0, configuration)
+    return PlannedRun(str(shape), str(shape), prepared, EvaluationProtocol(), 0, configuration)
 
 
 def stored(seconds, written=0):

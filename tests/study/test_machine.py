@@ -3,9 +3,9 @@ import os
 import pytest
 
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.study import machine
-from cf4cf_cli.study.executors import parallel_map
-from cf4cf_cli.study.units import parse_duration, parse_size
+from cf4cf_cli.execution import machine
+from cf4cf_cli.execution.executors import parallel_map
+from cf4cf_cli.units import parse_duration, parse_size
 
 VERSION_2 = {
     "own": "0::/job/step",

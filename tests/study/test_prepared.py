@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from cf4cf_cli.datasets.events import ROW_FIELDS
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import ROW_FIELDS
-from cf4cf_cli.study.prepared import Prepared
+from cf4cf_cli.execution.prepared import Prepared
 
 
 @pytest.mark.parametrize(("feedback", "timed"), [("explicit", False), ("counts", True)])

@@ -22,7 +22,7 @@ def states(project):
 def test_a_stored_score_is_that_of_a_direct_run(project):
     project.score()
     config = load_config(project.folder / "study.yaml")
-    ratings = load_dataset(config.datasets[1], project.folder).ratings
+    ratings = load_dataset(config.datasets[1], project.folder).events
     result = run(
         prepare_fold(ratings, config.protocol(), 1, config.seed), Configuration.model_validate("BPRMF")
     )

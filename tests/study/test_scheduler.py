@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.datasets.ratings import Shape
-from cf4cf_cli.study.executors import NO_LIMITS, Host, Stopped
-from cf4cf_cli.study.run_store import Record
+from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.execution.executors import NO_LIMITS, Host, Stopped
+from cf4cf_cli.execution.run_store import Record
+from cf4cf_cli.execution.worker import Ending
 from cf4cf_cli.study.scheduler import Scheduler, Task, group_into_tasks
-from cf4cf_cli.study.worker import Ending
 
 
 class Pretender:

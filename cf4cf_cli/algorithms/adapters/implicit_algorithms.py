@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range, Ranker
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
     from cf4cf_cli.algorithms.training import TrainingSet

@@ -17,8 +17,8 @@ from cf4cf_cli.algorithms.adapters.implicit_algorithms import ImplicitAlgorithm
 from cf4cf_cli.algorithms.adapters.loading import failure, load_class
 from cf4cf_cli.algorithms.adapters.surprise_algorithms import SurpriseAlgorithm
 from cf4cf_cli.algorithms.base import Algorithm, Predictor, Range, Ranker, Task, library_version
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.ratings import Shape
 from cf4cf_cli.errors import InputError, unknown
 
 if TYPE_CHECKING:

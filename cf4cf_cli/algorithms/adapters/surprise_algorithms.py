@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from cf4cf_cli.algorithms.base import Algorithm, Predictor, Range
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 

@@ -12,7 +12,7 @@ from surprise import CoClustering, SlopeOne, Trainset
 from cf4cf_cli.algorithms.adapters.calling import inherits, set_seed
 from cf4cf_cli.algorithms.adapters.surprise_scoring import estimate
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import HIGHEST_RATING, LOWEST_RATING
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 
 # These truncate ratings to integers. They are linear in the ratings, so they are fitted on large whole
 # numbers, and these arrays are then scaled back.

@@ -8,7 +8,7 @@ from pydantic import Field
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 
 class IALS(Algorithm):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix, diags
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
 from cf4cf_cli.algorithms.ranking.linear import ItemRegression
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 
 @dataclass(frozen=True)

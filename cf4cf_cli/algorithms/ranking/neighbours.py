@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from cf4cf_cli.algorithms.base import Algorithm, Range
 from cf4cf_cli.algorithms.ranking.models import SparseProductModel
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 BYTES_PER_NEIGHBOUR = 16
 

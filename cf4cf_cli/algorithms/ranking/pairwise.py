@@ -9,7 +9,7 @@ from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
 from cf4cf_cli.algorithms.factors import random_factors
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 
 class BPRMF(Algorithm):

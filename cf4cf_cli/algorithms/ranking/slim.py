@@ -10,7 +10,7 @@ from cf4cf_cli.algorithms.ranking.linear import ItemRegression
 from cf4cf_cli.algorithms.ranking.models import SparseProductModel
 from cf4cf_cli.algorithms.ranking.neighbours import ItemKNN, neighbour_memory
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 # The co-occurrences of this many of the most popular items are kept in a table; the others' are recounted.
 TABULATED_ITEMS = 8192

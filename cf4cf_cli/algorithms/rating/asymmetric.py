@@ -8,7 +8,7 @@ from pydantic import Field
 from cf4cf_cli.algorithms.factors import random_factors, zero_factors
 from cf4cf_cli.algorithms.rating.factorization import BiasedDescent
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

@@ -8,7 +8,7 @@ from pydantic import Field
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
 from cf4cf_cli.algorithms.factors import LANES, padded, random_factors
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
     from cf4cf_cli.algorithms.rating.sgd_kernels import Step, Steps

@@ -9,7 +9,7 @@ from pydantic import Field
 from cf4cf_cli.algorithms.rating.factorization import BiasedDescent, shuffled_rows
 from cf4cf_cli.algorithms.rating.levels import Levels
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, batches
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
     from cf4cf_cli.algorithms.training import TrainingSet

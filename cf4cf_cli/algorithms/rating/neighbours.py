@@ -9,7 +9,7 @@ from pydantic import Field
 from cf4cf_cli.algorithms.base import Algorithm, Range
 from cf4cf_cli.algorithms.rating.averages import UserItemBaseline
 from cf4cf_cli.algorithms.rating.models import FactorModel
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

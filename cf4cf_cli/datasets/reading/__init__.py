@@ -1,4 +1,4 @@
-"""The one reader: files or a data frame in, `Ratings` and an account of the reading out.
+"""The one reader: files or a data frame in, `Events` and an account of the reading out.
 
 `archives` unpacks a file and `formats` opens it as a `Table`. `columns` finds which column is which, and
 `long` or `wide` turns the cells into `Rows`. `assembly` joins the files and asks `feedback` what the values

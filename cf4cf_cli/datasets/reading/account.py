@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class FileAccount:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    ratings: Ratings
+    events: Events
     user_ids: "pa.Array"  # by code; codes follow the sorted ids, so the order of the rows plays no part
     item_ids: "pa.Array"
     files: list[FileAccount]
@@ -31,14 +31,14 @@ class Reading:
 
     @property
     def duplicates(self) -> int:
-        return self.rows - self.ratings.shape.ratings
+        return self.rows - self.events.shape.ratings
 
     @property
     def notes(self) -> list[str]:
         """What was merged or left out."""
         notes = [f"left out {counted(count, 'row')} with {reason}" for reason, count in self.dropped.items()]
         if duplicates := self.duplicates:
-            rule = "the latest rating counts" if self.ratings.feedback == "explicit" else "they add up"
+            rule = "the latest rating counts" if self.events.feedback == "explicit" else "they add up"
             notes.append(f"merged {counted(duplicates, 'repeat')} of a user and item: {rule}")
         return notes
 
@@ -48,10 +48,10 @@ class Reading:
         for file in self.files:
             lines.append(f"{file.name}: {file.format}")
             lines.append("columns: " + ", ".join(f"{role} = {name}" for role, name in file.columns.items()))
-        low, high = self.ratings.scale or self.value_range
+        low, high = self.events.scale or self.value_range
         kind = {
             "explicit": f"explicit ratings from {low:g} to {high:g}",
             "counts": f"counts from {low:g} to {high:g}",
             "events": "events",
-        }[self.ratings.feedback]
+        }[self.events.feedback]
         return [*lines, f"feedback: {kind} ({self.feedback_reason})", *self.notes]

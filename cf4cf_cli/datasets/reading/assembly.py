@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cf4cf_cli.datasets.ratings import Ratings
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.reading.account import Reading
 from cf4cf_cli.datasets.reading.cells import Coded, joined, to_arrow, to_numpy
 from cf4cf_cli.datasets.reading.feedback import find_feedback
@@ -44,7 +44,7 @@ def assemble(parts: list[Rows], options: ReadOptions, n_tests: int) -> Reading:
     values = None if feedback == "events" else rows.values
     value_range = (1.0, 1.0) if values is None else (float(values.min()), float(values.max()))
     pa.default_memory_pool().release_unused()
-    ratings = Ratings.build(
+    ratings = Events.build(
         users.codes,
         items.codes,
         values,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import Feedback
+from cf4cf_cli.datasets.events import Feedback
 from cf4cf_cli.datasets.reading import names
 from cf4cf_cli.datasets.reading.options import ReadOptions, option
 from cf4cf_cli.errors import InputError

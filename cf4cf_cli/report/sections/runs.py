@@ -5,7 +5,7 @@ import pandas as pd
 from cf4cf_cli.report.exhibits import Exhibit, Section, Table, numbers, words
 from cf4cf_cli.report.study_view import StudyView
 from cf4cf_cli.report.wording import listed
-from cf4cf_cli.study.units import show_duration
+from cf4cf_cli.units import show_duration
 from cf4cf_cli.wording import counted
 
 _STAGES = {"baselevel": "full data", "subsample": "sample"}

@@ -9,9 +9,9 @@ from cf4cf_cli.datasets import source
 from cf4cf_cli.datasets.download import Unavailable
 from cf4cf_cli.datasets.source import DatasetSpec
 from cf4cf_cli.errors import InputError
+from cf4cf_cli.execution.prepared import Prepared, source_stamps
 from cf4cf_cli.hashing import digest
 from cf4cf_cli.study import ownership, published
-from cf4cf_cli.study.prepared import Prepared, source_stamps
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.study import Study
 
@@ -112,7 +112,7 @@ def _prepare(study: Study, spec: DatasetSpec) -> Prepared:
     loaded = source.load_dataset(spec, data, mirror, study.config.seed, bars)
     prepared = Prepared.save(
         folder_of(study, spec),
-        loaded.ratings,
+        loaded.events,
         sources=stamps,
         generated=loaded.generated,
         credit=loaded.credit,

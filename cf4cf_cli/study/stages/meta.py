@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cf4cf_cli.study.executors import parallel_map
-from cf4cf_cli.study.files import files_in, move, remove, replacing
+from cf4cf_cli.execution.executors import parallel_map
+from cf4cf_cli.files import files_in, move, remove, replacing
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.study import Study
 

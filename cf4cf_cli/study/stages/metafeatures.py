@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.files import read_json, write_json
 from cf4cf_cli.hashing import digest
 from cf4cf_cli.metalevel.metafeatures import REVISION, compute_metafeatures
 from cf4cf_cli.study.config import StudyConfig
-from cf4cf_cli.study.files import read_json, write_json
-from cf4cf_cli.study.prepared import Prepared
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.stages.fetch import prepared_datasets
 from cf4cf_cli.study.study import Study

@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cf4cf_cli.execution.job import RunJob, metrics_version, score
+from cf4cf_cli.execution.run_store import Record, Stored
+from cf4cf_cli.execution.worker import Limits
 from cf4cf_cli.study import lock
 from cf4cf_cli.study.config import StudyConfig
 from cf4cf_cli.study.forecast import Forecast
-from cf4cf_cli.study.job import RunJob, metrics_version, score
 from cf4cf_cli.study.plan import PlannedRun, plan_runs
-from cf4cf_cli.study.run_store import Record, Stored
 from cf4cf_cli.study.scheduler import Scheduler, group_into_tasks
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.stages.fetch import prepared_datasets
 from cf4cf_cli.study.study import Study
-from cf4cf_cli.study.worker import Limits
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""`Ratings`: a dataset with its ids coded, as every other room sees it."""
+"""`Events`: a dataset with its ids coded, as every other room sees it."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -10,12 +10,13 @@ import numpy as np
 from cf4cf_cli.hashing import digest
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from scipy.sparse import csr_matrix
 
 Feedback = Literal["explicit", "counts", "events"]
 
 LOWEST_RATING, HIGHEST_RATING = 1.0, 5.0
-ROW_FIELDS = ("users", "items", "values", "times", "file_rows", "in_test")
+ROW_FIELDS = ("users", "items", "values", "times", "file_rows", "in_test", "is_target")
 
 
 class Shape(NamedTuple):
@@ -32,8 +33,8 @@ class Fingerprint(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
-    """Rows sorted by user, then item. Make one with `Ratings.build`.
+class Events:
+    """Rows sorted by user, then item. Make one with `Events.build`.
 
     Explicit ratings lie in [1, 5], one for each pair. Counts and events repeat a pair only where a split
     could fall between its rows, that is with `times` or `in_test`; `merged` adds those up.
@@ -49,6 +50,9 @@ class Ratings:
     times: np.ndarray | None = None  # int64 microseconds since 1970
     file_rows: np.ndarray | None = None  # int32; orders equal times
     in_test: np.ndarray | None = None  # bool; the rows of a given test file
+    is_target: np.ndarray | None = None  # bool; the rows that count as hits, if not all do
+    user_ids: "pa.Array | None" = None  # by code
+    item_ids: "pa.Array | None" = None
 
     @classmethod
     def build(
@@ -61,6 +65,9 @@ class Ratings:
         scale: tuple[float, float] | None = None,
         times: np.ndarray | None = None,
         in_test: np.ndarray | None = None,
+        is_target: np.ndarray | None = None,
+        user_ids: "pa.Array | None" = None,
+        item_ids: "pa.Array | None" = None,
     ) -> Self:
         """Sort, merge and rescale coded rows that are in file order, with a test file's rows last."""
         users, items = np.asarray(users, np.int32), np.asarray(items, np.int32)
@@ -84,6 +91,9 @@ class Ratings:
             times=None if times is None else times[order],
             file_rows=None if times is None else order,
             in_test=None if in_test is None else in_test[order],
+            is_target=None if is_target is None else is_target[order],
+            user_ids=user_ids,
+            item_ids=item_ids,
         )
         return rows.merged() if feedback != "explicit" and times is None and in_test is None else rows
 
@@ -101,7 +111,7 @@ class Ratings:
         pairs = digest(self.feedback, _hash_arrays(merged.users, merged.items, merged.values))
         if self.times is None and self.in_test is None:
             return Fingerprint(pairs, pairs)
-        arrays = (getattr(self, name) for name in ROW_FIELDS)
+        arrays = (getattr(self, name) for name in ROW_FIELDS[:-1])
         return Fingerprint(pairs, digest(pairs, _hash_arrays(*arrays)))
 
     def take(self, rows: np.ndarray) -> Self:

@@ -18,7 +18,7 @@ from typing import Any, Literal, NamedTuple
 
 import psutil
 
-from cf4cf_cli.study.units import show_duration, show_size
+from cf4cf_cli.units import show_duration, show_size
 
 POLL_SECONDS = 0.1
 # Before it starts its clock, a job has this much longer for imports, compiling and loading data.

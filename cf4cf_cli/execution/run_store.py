@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cf4cf_cli.baselevel.outcomes import Errors, Outcome, Ranks, Status
-from cf4cf_cli.study.files import FORMAT_VERSION, replacing
+from cf4cf_cli.files import FORMAT_VERSION, replacing
 
 _OUTCOMES = {kind.__name__: kind for kind in (Ranks, Errors)}
 

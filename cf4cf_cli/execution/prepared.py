@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from cf4cf_cli.datasets.ratings import ROW_FIELDS, Fingerprint, Ratings, Shape
-from cf4cf_cli.study.files import read_json, replacing, write_json
+from cf4cf_cli.datasets.events import ROW_FIELDS, Events, Fingerprint, Shape
+from cf4cf_cli.files import read_json, replacing, write_json
 
 ABOUT = "about.json"
 
@@ -19,7 +19,7 @@ class Prepared:
     about: dict[str, Any]
 
     @classmethod
-    def save(cls, folder: Path, ratings: Ratings, **about: Any) -> Self:
+    def save(cls, folder: Path, ratings: Events, **about: Any) -> Self:
         with replacing(folder) as partial:
             partial.mkdir()
             for name in ROW_FIELDS:
@@ -53,13 +53,13 @@ class Prepared:
     def scale(self) -> tuple[float, float] | None:
         return self.about["scale"] and tuple(self.about["scale"])
 
-    def load(self) -> Ratings:
+    def load(self) -> Events:
         arrays: dict[str, Any] = {
             Path(name).stem: np.asarray(np.load(self.folder / name, mmap_mode="r", allow_pickle=False))
             for name in self.about["arrays"]
         }
         users, items, _ = self.shape
-        ratings = Ratings(
+        ratings = Events(
             **arrays, n_users=users, n_items=items, feedback=self.about["feedback"], scale=self.scale
         )
         vars(ratings)["fingerprint"] = self.fingerprint  # saves hashing every row again

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.study import machine
-from cf4cf_cli.study.job import RunJob
-from cf4cf_cli.study.worker import Ending, Limits, Worker, wait_for_any
+from cf4cf_cli.execution import machine
+from cf4cf_cli.execution.job import RunJob
+from cf4cf_cli.execution.worker import Ending, Limits, Worker, wait_for_any
 
 MEMORY_SHARE = 0.85  # the rest is for the interpreters, the mapped datasets and the system
 NO_LIMITS = Limits(float("inf"), 2**63)

@@ -11,11 +11,11 @@ from cf4cf_cli.baselevel import metrics, ranking_metrics
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.keys import run_key
 from cf4cf_cli.baselevel.outcomes import Outcome, RunResult
-from cf4cf_cli.baselevel.protocol import Protocol
-from cf4cf_cli.datasets.ratings import Shape
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.execution.run_store import Record, encode
 from cf4cf_cli.hashing import digest
-from cf4cf_cli.study.prepared import Prepared
-from cf4cf_cli.study.run_store import Record, encode
 
 if TYPE_CHECKING:
     from cf4cf_cli.baselevel.folds import Fold
@@ -31,7 +31,7 @@ class RunJob:
     key: str
     label: str
     prepared: Prepared
-    protocol: Protocol
+    protocol: EvaluationProtocol
     fold: int
     seed: int
     configuration: Configuration
@@ -67,7 +67,7 @@ class RunJob:
         return record, encode(record, result.outcome)
 
 
-def cached_fold(prepared: Prepared, protocol: Protocol, number: int, seed: int) -> "Fold":
+def cached_fold(prepared: Prepared, protocol: EvaluationProtocol, number: int, seed: int) -> "Fold":
     """The fold, prepared only if it is not the one that this process used last."""
     from cf4cf_cli.baselevel.folds import prepare_fold
 

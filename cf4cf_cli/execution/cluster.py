@@ -18,11 +18,11 @@ from typing import Any
 
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.study import machine
-from cf4cf_cli.study.executors import MEMORY_SHARE, Host, Slot, Stopped
-from cf4cf_cli.study.job import RunJob
-from cf4cf_cli.study.units import show_duration
-from cf4cf_cli.study.worker import Ending, Limits, Worker, wait_for_any
+from cf4cf_cli.execution import machine
+from cf4cf_cli.execution.executors import MEMORY_SHARE, Host, Slot, Stopped
+from cf4cf_cli.execution.job import RunJob
+from cf4cf_cli.execution.worker import Ending, Limits, Worker, wait_for_any
+from cf4cf_cli.units import show_duration
 
 log = logging.getLogger(__name__)
 
