@@ -95,7 +95,7 @@ def replay(study: Knowledge, describing: np.ndarray) -> Iterator[Choice]:
 
 def live(base: KnowledgeBase, study: Knowledge, datasets: list[Events]) -> Iterator[Choice]:
     for row, ratings in enumerate(datasets):
-        lost = regrets(study.merits[row])
+        lost = regrets(study.utilities[row])
         advice = _consultation(base, study, row, ratings, "random").advise()
         yield Choice("race", row, lost[study.algorithms.index(advice.algorithm)], advice.trial_seconds)
         yield Choice("single-best", row, lost[_single_best(study, row)], 0)

@@ -21,9 +21,9 @@ class Guesses(NamedTuple):
     algorithms: np.ndarray  # targets × learners × thresholds
 
 
-def winners(merits: np.ndarray) -> np.ndarray:
+def winners(utilities: np.ndarray) -> np.ndarray:
     """Datasets × algorithms: which have the best score. There may be several."""
-    return merits == np.fmax.reduce(merits, axis=1, keepdims=True)
+    return utilities == np.fmax.reduce(utilities, axis=1, keepdims=True)
 
 
 def class_labels(won: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ def _guess(points: np.ndarray, labels: np.ndarray, new: np.ndarray, seed: int) -
 
 def accuracies(study: Knowledge, guessed: np.ndarray) -> np.ndarray:
     """Learners × thresholds, from datasets × learners × thresholds guesses. Any of tied winners is right."""
-    return winners(study.merits)[np.arange(len(study))[:, None, None], guessed].mean(axis=0)
+    return winners(study.utilities)[np.arange(len(study))[:, None, None], guessed].mean(axis=0)
 
 
 def best_learners(accuracy: np.ndarray) -> np.ndarray:

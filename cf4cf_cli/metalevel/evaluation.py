@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cf4cf_cli.metalevel.explanation import explanation_jobs
-from cf4cf_cli.metalevel.holdout import judge
+from cf4cf_cli.metalevel.holdout import cross_validate
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.results import Job, Results
 from cf4cf_cli.metalevel.settings import BASELINES, EvaluateSettings, MetaSettings, SelectorEntry
@@ -74,7 +74,7 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
     if study.has_landmarkers and (lacking := study.datasets[np.isnan(study.landmarkers).all(axis=1)]).size:
         note = f"selectors had to do without landmarkers on {', '.join(lacking)}"
         results.note(note, study.metric)
-    work = partial(judge, study, holdouts=tabulator.holdouts, seed=tabulator.seed)
+    work = partial(cross_validate, study, holdouts=tabulator.holdouts, seed=tabulator.seed)
     jobs: list[Job] = []
     to_sweep = settings.sweeps
     for entry in entries:

@@ -24,7 +24,7 @@ def explanation_jobs(
                 note = f"no classification, as it takes {LEAST_DATASETS} datasets with metafeatures"
                 results.note(note, study.metric)
             continue
-        weights = metaknowledge.relief(study.metafeatures, class_labels(winners(study.merits)))
+        weights = metaknowledge.relief(study.metafeatures, class_labels(winners(study.utilities)))
         _add_importance(results, study, "relief", weights)
         for rule in metaknowledge.rules(study, seed):
             results.add("rules", metric=study.metric, **rule._asdict())
@@ -35,7 +35,7 @@ def explanation_jobs(
 
 def _classification_jobs(studies: list[Knowledge], seed: int, results: Results) -> list[Job]:
     """A job for each held-out dataset, with all metrics in it, so that they share what they can."""
-    targets = [winners(study.merits) for study in studies]
+    targets = [winners(study.utilities) for study in studies]
     work = partial(classification.guess_held_out, studies[0].metafeatures, targets, seed=seed)
     gathered: list[Guesses] = []
 

@@ -8,7 +8,7 @@ import numpy as np
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.measures import kendall_tau
 from cf4cf_cli.metalevel.rankings import mean_of_known, to_ranks
-from cf4cf_cli.metalevel.selectors.base import Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Ranker, Selector
 from cf4cf_cli.metalevel.settings import SelectorEntry
 
 _INNER_FOLDS = 5
@@ -26,7 +26,7 @@ class Ranking(NamedTuple):
 class Fitted:
     selector: Selector
     known: Knowledge
-    predict: Predictor
+    predict: Ranker
 
     def rank(self, evidence: Evidence) -> Ranking:
         prediction = self.predict(evidence)
@@ -50,5 +50,5 @@ def choose(entry: SelectorEntry, known: Knowledge, seed: int) -> Selector:
         for column, candidate in enumerate(candidates):
             fitted = fit(candidate, training, seed)
             for row in np.flatnonzero(folds == fold).tolist():
-                taus[row, column] = kendall_tau(fitted.rank(known.evidence(row)).ranks, known.merits[row])
+                taus[row, column] = kendall_tau(fitted.rank(known.evidence(row)).ranks, known.utilities[row])
     return candidates[mean_of_known(taus, default=0).round(9).argmax()]

@@ -28,7 +28,7 @@ def labels(study: Knowledge, holdout: str) -> np.ndarray:
     return study.datasets if holdout == "dataset" else study.families
 
 
-def judge(
+def cross_validate(
     study: Knowledge, entry: SelectorEntry, holdouts: Sequence[str], seed: int
 ) -> dict[str, list[Verdict]]:
     """For each kind of holdout, a verdict on every dataset that leaves something to learn from."""
@@ -61,7 +61,7 @@ def rotations(n_folds: int) -> list[tuple[list[int], list[int]]]:
 
 def _verdict(fitted: Fitted, study: Knowledge, row: int) -> Verdict:
     if "trials" not in fitted.selector.needs:
-        return _measured(fitted.rank(study.evidence(row)), study.merits[row], study, row)
+        return _measured(fitted.rank(study.evidence(row)), study.utilities[row], study, row)
     verdicts = []
     for seen, unseen in rotations(study.fold_scores.shape[2]):
         truth = study.sign * mean_of_known(study.fold_scores[row][:, unseen], axis=1)

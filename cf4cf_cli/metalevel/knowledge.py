@@ -35,7 +35,7 @@ class Evidence:
     """All that is known of a new dataset, in the column order of the `Knowledge`. NaN is a gap."""
 
     metafeatures: np.ndarray  # features
-    landmarkers: np.ndarray  # algorithms; merits on a sample
+    landmarkers: np.ndarray  # algorithms; utilities on a sample
     trial: Trial | None = None
     folds: int = 0  # on which `trial` can run
 
@@ -44,7 +44,7 @@ class Evidence:
 class Knowledge:
     """The results of some datasets on one metric. NaN is a gap.
 
-    A merit is a score whose sign makes higher better, so that no selector has to know the task.
+    A utility is a score whose sign makes higher better, so that no selector has to know the task.
     """
 
     metric: str
@@ -57,7 +57,7 @@ class Knowledge:
     fold_scores: np.ndarray  # datasets × algorithms × folds, as measured
     fold_errors: np.ndarray  # datasets × algorithms × folds; standard errors
     fold_seconds: np.ndarray  # datasets × algorithms × folds
-    landmarkers: np.ndarray  # datasets × algorithms; merits on a sample
+    landmarkers: np.ndarray  # datasets × algorithms; utilities on a sample
     landmarker_seconds: np.ndarray  # datasets × algorithms, over all folds of the sample
     metafeatures: np.ndarray  # datasets × features
 
@@ -66,18 +66,18 @@ class Knowledge:
 
     @property
     def sign(self) -> int:
-        """Turns a score into a merit, and back."""
+        """Turns a score into a utility, and back."""
         return 1 if self.higher_is_better else -1
 
     @cached_property
-    def merits(self) -> np.ndarray:
+    def utilities(self) -> np.ndarray:
         """Datasets × algorithms: the mean over the folds that have a result."""
         return self.sign * mean_of_known(self.fold_scores, axis=2)
 
     @cached_property
     def ratings(self) -> np.ndarray:
         """Datasets × algorithms: the rating matrix of CF4CF."""
-        return to_ratings(self.merits)
+        return to_ratings(self.utilities)
 
     @cached_property
     def average_ratings(self) -> np.ndarray:

@@ -8,10 +8,10 @@ from cf4cf_cli.metalevel.rankings import positions, regrets
 _MOST_FOR_ALL_PAIRS = 300
 
 
-def kendall_tau(ranks: np.ndarray, merits: np.ndarray) -> float:
+def kendall_tau(ranks: np.ndarray, utilities: np.ndarray) -> float:
     """The mean tau-b of draws × algorithms `ranks`, which have no ties. NaN if all true results tie."""
-    known = ~np.isnan(merits)
-    ranks, truth = ranks[:, known], merits[known]
+    known = ~np.isnan(utilities)
+    ranks, truth = ranks[:, known], utilities[known]
     if truth.min() == truth.max():
         return np.nan
     if len(truth) > _MOST_FOR_ALL_PAIRS:
@@ -23,22 +23,24 @@ def kendall_tau(ranks: np.ndarray, merits: np.ndarray) -> float:
     return float(agreement / np.sqrt(len(better) * len(truth) * (len(truth) - 1) / 2))
 
 
-def measure_ranking(ranks: np.ndarray, merits: np.ndarray, sign: int, ranks_only: bool) -> dict[str, float]:
+def measure_ranking(
+    ranks: np.ndarray, utilities: np.ndarray, sign: int, ranks_only: bool
+) -> dict[str, float]:
     """Every measure, as the mean over the draws in `ranks`, which is draws × algorithms.
 
     An algorithm without a true result is passed over, as a user would pass over one that fails to run.
     """
-    known = ~np.isnan(merits)
-    truth = merits[known]
+    known = ~np.isnan(utilities)
+    truth = utilities[known]
     order = ranks[:, known].argsort(axis=1)
     measures = {
-        "kendall_tau": kendall_tau(ranks, merits),
+        "kendall_tau": kendall_tau(ranks, utilities),
         "spearman": _spearman(order, truth),
         "best_picked": float(np.mean(truth[order[:, 0]] == truth.max())),
     }
     if ranks_only:
         return measures
-    tops = np.minimum(np.arange(len(merits)), len(truth) - 1)
+    tops = np.minimum(np.arange(len(utilities)), len(truth) - 1)
     regret = np.minimum.accumulate(regrets(truth)[order], axis=1).mean(axis=0)[tops]
     impact = sign * np.maximum.accumulate(truth[order], axis=1).mean(axis=0)[tops]
     for name, curve in (("regret", regret), ("impact", impact)):

@@ -46,7 +46,7 @@ def rules(study: Knowledge, seed: int) -> list[Rule]:
     """The leaves of a small tree from the metafeatures to the best algorithm, the largest first."""
     from sklearn.tree import DecisionTreeClassifier
 
-    won = winners(study.merits)
+    won = winners(study.utilities)
     values = filled(study.metafeatures, mean_of_known(study.metafeatures, default=0))
     labels = class_labels(won)
     model = DecisionTreeClassifier(

@@ -37,9 +37,9 @@ class Comparison(NamedTuple):
     critical_difference: float  # two mean ranks that are further apart differ significantly
 
 
-def friedman(merits: np.ndarray, confidence: float) -> Comparison | None:
+def friedman(utilities: np.ndarray, confidence: float) -> Comparison | None:
     """Compares the columns over the rows that have no gap, or gives None if there are too few of either."""
-    complete = merits[~np.isnan(merits).any(axis=1)]
+    complete = utilities[~np.isnan(utilities).any(axis=1)]
     n, k = complete.shape
     if n < LEAST_GROUPS or k < 2:
         return None

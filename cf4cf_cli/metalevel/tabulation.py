@@ -52,34 +52,34 @@ class Tabulator:
 
     def compare_algorithms(self) -> None:
         study = self.study
-        ranks = positions(study.merits)
+        ranks = positions(study.utilities)
         low, high = self._intervals(ranks, "dataset")
         self.results.add(
             "standings",
             metric=study.metric,
             algorithm=study.algorithms,
             datasets=np.sum(~np.isnan(ranks), axis=0),
-            wins=np.sum(regrets(study.merits) == 0, axis=0),
+            wins=np.sum(regrets(study.utilities) == 0, axis=0),
             mean_rank=mean_of_known(ranks),
             low=low,
             high=high,
-            mean_score=np.nan if study.ranks_only else study.sign * mean_of_known(study.merits),
-            mean_regret=np.nan if study.ranks_only else mean_of_known(regrets(study.merits)),
+            mean_score=np.nan if study.ranks_only else study.sign * mean_of_known(study.utilities),
+            mean_regret=np.nan if study.ranks_only else mean_of_known(regrets(study.utilities)),
         )
-        if not self._compare("algorithms", "", study.algorithms, study.merits):
+        if not self._compare("algorithms", "", study.algorithms, study.utilities):
             note = f"no Friedman test, as it takes two algorithms and {LEAST_GROUPS} datasets without gaps"
             self.results.note(note, study.metric)
 
     def compare_selectors(self) -> None:
         for holdout, taus in self._taus.items():
             self._compare("selectors", holdout, tuple(taus), np.column_stack(list(taus.values())).round(9))
-        if tied := self.study.datasets[np.nanmax(regrets(self.study.merits), axis=1) == 0].tolist():
+        if tied := self.study.datasets[np.nanmax(regrets(self.study.utilities), axis=1) == 0].tolist():
             self.results.note(
                 f"tau is undefined where all algorithms tie: {', '.join(tied)}", self.study.metric
             )
 
-    def _compare(self, compared: str, holdout: str, names: tuple[str, ...], merits: np.ndarray) -> bool:
-        test = friedman(merits, self.settings.confidence)
+    def _compare(self, compared: str, holdout: str, names: tuple[str, ...], utilities: np.ndarray) -> bool:
+        test = friedman(utilities, self.settings.confidence)
         if test is None:
             return False
         behind = test.mean_rank - test.mean_rank.min()

@@ -84,9 +84,9 @@ class StudyView:
     def winners(self, metric: str) -> pd.DataFrame:
         """By dataset, the list of the `best` algorithms, and whether their lead over the next `is_close`."""
         known = self.results[metric]
-        algorithms, won = np.array(known.algorithms), winners(known.merits)
-        best = np.fmax.reduce(known.merits, axis=1)
-        lead = best - np.fmax.reduce(np.where(won, np.nan, known.merits), axis=1)
+        algorithms, won = np.array(known.algorithms), winners(known.utilities)
+        best = np.fmax.reduce(known.utilities, axis=1)
+        lead = best - np.fmax.reduce(np.where(won, np.nan, known.utilities), axis=1)
         firsts = list(zip(known.datasets, algorithms[won.argmax(axis=1)], strict=True))
         error = self.standard_errors(metric).reindex(firsts).to_numpy()
         columns = {

@@ -13,13 +13,13 @@ merit_lists = st.lists(st.sampled_from([NAN, 0.1, 0.2, 0.3, 0.5, 0.8]), min_size
 
 
 @given(merit_lists)
-def test_positions_match_scipy(merits):
-    np.testing.assert_array_equal(positions(merits), stats.rankdata(-merits, nan_policy="omit"))
+def test_positions_match_scipy(utilities):
+    np.testing.assert_array_equal(positions(utilities), stats.rankdata(-utilities, nan_policy="omit"))
 
 
 def test_equation_1():
-    merits = np.array([[9, 8, 7, 6, 5], [9, 9, NAN, 1, NAN], [NAN, 3, NAN, NAN, NAN]])
-    np.testing.assert_array_equal(to_ratings(merits), [[5, 4, 3, 2, 1], [4, 4, NAN, 1, NAN], [NAN] * 5])
+    utilities = np.array([[9, 8, 7, 6, 5], [9, 9, NAN, 1, NAN], [NAN, 3, NAN, NAN, NAN]])
+    np.testing.assert_array_equal(to_ratings(utilities), [[5, 4, 3, 2, 1], [4, 4, NAN, 1, NAN], [NAN] * 5])
 
 
 def test_predicted_ties_go_by_the_tie_break():
@@ -27,22 +27,22 @@ def test_predicted_ties_go_by_the_tie_break():
 
 
 @given(merit_lists, st.integers(0, 99))
-def test_measures_match_scipy_and_brute_force(merits, seed):
-    known = ~np.isnan(merits)
-    assume(len(set(merits[known])) > 1)
+def test_measures_match_scipy_and_brute_force(utilities, seed):
+    known = ~np.isnan(utilities)
+    assume(len(set(utilities[known])) > 1)
     rng = np.random.default_rng(seed)
-    draws = np.array([rng.permutation(len(merits)) + 1 for _ in range(3)])
-    truth = merits[known]
+    draws = np.array([rng.permutation(len(utilities)) + 1 for _ in range(3)])
+    truth = utilities[known]
     orders = [truth[np.argsort(ranks[known])] for ranks in draws]
     expected = {
         "kendall_tau": np.mean([stats.kendalltau(-ranks[known], truth).statistic for ranks in draws]),
         "spearman": np.mean([stats.spearmanr(-ranks[known], truth).statistic for ranks in draws]),
         "best_picked": np.mean([order[0] == truth.max() for order in orders]),
     }
-    for t in range(1, len(merits) + 1):
+    for t in range(1, len(utilities) + 1):
         expected[f"impact@{t}"] = np.mean([order[:t].max() for order in orders])
         expected[f"regret@{t}"] = 1 - expected[f"impact@{t}"] / truth.max()
-    assert measure_ranking(draws, merits, sign=1, ranks_only=False) == pytest.approx(expected, abs=1e-12)
+    assert measure_ranking(draws, utilities, sign=1, ranks_only=False) == pytest.approx(expected, abs=1e-12)
 
 
 def test_tau_of_a_large_grid():
@@ -60,9 +60,9 @@ def test_regret_against_a_best_score_of_zero():
 
 
 def test_friedman_matches_scipy_on_the_rows_without_gaps():
-    merits = np.random.default_rng(0).integers(0, 4, (15, 4)) + np.arange(4) // 2.0
-    merits[0, 1] = NAN
-    test, expected = friedman(merits, 0.95), stats.friedmanchisquare(*merits[1:].T)
+    utilities = np.random.default_rng(0).integers(0, 4, (15, 4)) + np.arange(4) // 2.0
+    utilities[0, 1] = NAN
+    test, expected = friedman(utilities, 0.95), stats.friedmanchisquare(*utilities[1:].T)
     assert (test.statistic, test.p_value) == pytest.approx(tuple(expected))
     # Demšar's own example: four methods on 14 datasets.
     assert (test.datasets, round(test.critical_difference, 2)) == (14, 1.25)

@@ -39,7 +39,7 @@ def test_the_authors_tables_are_read_in_our_names(published):
     ndcg, rmse = tables.knowledge("ndcg"), tables.knowledge("rmse")
     assert (len(ndcg), len(ndcg.algorithms), len(rmse.algorithms)) == (38, 5, 9)
     assert (ndcg.ranks_only, rmse.ranks_only) == (False, True)
-    yelp = dict(zip(rmse.algorithms, -rmse.merits[-1], strict=True))
+    yelp = dict(zip(rmse.algorithms, -rmse.utilities[-1], strict=True))
     assert (yelp["BMF"], yelp["GA"], yelp["UIB"], yelp["LFLLM"]) == (1, 6.5, 6.5, 9)
     assert "regret@1" not in summary(published("cunha", ["rmse"]), ["average-rank"]).index
 
@@ -112,7 +112,7 @@ WIDE = "dataset,A,B\nx,0.5,0.25\ny,,0.75\n"
 def test_every_layout_gives_the_same_scores(own, text):
     study = own(text, metric="RMSE").knowledge("rmse")
     assert (study.datasets.tolist(), study.algorithms) == (["x", "y"], ("A", "B"))
-    np.testing.assert_array_equal(study.merits, [[-0.5, -0.25], [np.nan, -0.75]])
+    np.testing.assert_array_equal(study.utilities, [[-0.5, -0.25], [np.nan, -0.75]])
 
 
 def test_a_studys_own_artifacts_can_be_read_back(own, make_tables, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cf4cf_cli.metalevel.holdout import judge, rotations
+from cf4cf_cli.metalevel.holdout import cross_validate, rotations
 from cf4cf_cli.metalevel.knowledge import Result
 from cf4cf_cli.metalevel.race import belief
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
@@ -89,14 +89,16 @@ def test_a_replay_is_judged_on_folds_that_it_did_not_see(make_tables):
     study = make_tables().knowledge("ndcg")
     assert all(sorted(seen + unseen) == [0, 1, 2, 3, 4] and len(seen) == 2 for seen, unseen in rotations(5))
     entry = SelectorEntry.model_validate("race")
-    honest = judge(study, entry, ["family"], 1)["family"]
+    honest = cross_validate(study, entry, ["family"], 1)["family"]
     assert np.mean([verdict.measures["regret@1"] for verdict in honest]) == 0
     assert all(0 < verdict.share <= 0.5 for verdict in honest)
     # Where one dataset's folds contradict each other, whatever wins the seen one loses the other.
     scores = study.fold_scores.copy()
     scores[0, :, 1] = scores[0, ::-1, 1]
     assert (
-        judge(replace(study, fold_scores=scores), entry, ["family"], 1)["family"][0].measures["regret@1"]
+        cross_validate(replace(study, fold_scores=scores), entry, ["family"], 1)["family"][0].measures[
+            "regret@1"
+        ]
         > 0.25
     )
 

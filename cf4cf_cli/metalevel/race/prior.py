@@ -43,7 +43,7 @@ class Forecaster:
         # Twenty datasets of one family are not twenty times the evidence.
         self._weights = np.bincount(known.groups)[known.groups] ** -0.5
         self._profiles = _profiles(known)
-        self._spread = _spread(self._profiles, self._weights, np.isnan(known.merits).all(axis=0))
+        self._spread = _spread(self._profiles, self._weights, np.isnan(known.utilities).all(axis=0))
         self._noise = _noise(known)
 
     def prior(self, metafeatures: Mapping[str, float], is_familiar: bool = True) -> Prior:
@@ -77,12 +77,12 @@ def relative_errors(errors: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _best_scores(known: Knowledge) -> np.ndarray:
-    return known.sign * np.fmax.reduce(known.merits, axis=1, keepdims=True)
+    return known.sign * np.fmax.reduce(known.utilities, axis=1, keepdims=True)
 
 
 def _profiles(known: Knowledge) -> np.ndarray:
     """Merits less the best. A gap takes the algorithm's mean; one never tried may well be the best."""
-    profiles = log_merits(known.sign * known.merits, known.sign, _best_scores(known))
+    profiles = log_merits(known.sign * known.utilities, known.sign, _best_scores(known))
     return filled(profiles, mean_of_known(profiles, default=0))
 
 

@@ -13,7 +13,7 @@ Input = Literal["metafeatures", "landmarkers", "trials"]
 
 
 class Prediction(NamedTuple):
-    """The algorithms' predicted merits, on any scale, and what they cost to get.
+    """The algorithms' predicted utilities, on any scale, and what they cost to get.
 
     A selector that draws at random gives a row for each draw, and is judged by the mean over them.
     """
@@ -23,7 +23,7 @@ class Prediction(NamedTuple):
     seconds: float = 0.0  # any other work on the new dataset
 
 
-Predictor = Callable[[Evidence], Prediction]
+Ranker = Callable[[Evidence], Prediction]
 
 
 class Selector(Settings):
@@ -33,7 +33,7 @@ class Selector(Settings):
     learns: ClassVar[bool] = True
 
     @abstractmethod
-    def fit(self, known: Knowledge, seed: int) -> Predictor: ...
+    def fit(self, known: Knowledge, seed: int) -> Ranker: ...
 
     def inputs(self, known: Knowledge) -> tuple[Input, ...]:
         """What it looks at in a new dataset, so that a caller computes no more than that."""

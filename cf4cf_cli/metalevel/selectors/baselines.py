@@ -4,21 +4,21 @@ from typing import ClassVar
 
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.rankings import filled, mean_of_known, regrets, to_ratings
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 
 
 class AverageRank(Selector):
     """The same ranking for every dataset: by mean position on the known ones."""
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         return lambda evidence: Prediction(known.average_ratings)
 
 
 class SingleBest(Selector):
     """The same ranking for every dataset: by mean score relative to the best on the known ones."""
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
-        losses = mean_of_known(regrets(known.merits), default=float("inf"))
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
+        losses = mean_of_known(regrets(known.utilities), default=float("inf"))
         return lambda evidence: Prediction(-losses)
 
     def obstacle(self, study: Knowledge) -> str | None:
@@ -31,7 +31,7 @@ class Landmarkers(Selector):
     needs: ClassVar[tuple[Input, ...]] = ("landmarkers",)
     learns: ClassVar[bool] = False
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         return lambda evidence: Prediction(
             filled(to_ratings(evidence.landmarkers), known.average_ratings), landmarkers_run=True
         )

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.rankings import filled, positions, rating_of, to_ratings
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 from cf4cf_cli.metalevel.selectors.collaborative import Completer, Similarity, factorised, user_based
 
 _THINNED_MATRICES = 5  # how many samples of N_ratings ratings a result is averaged over
@@ -34,7 +34,7 @@ class CF4CF(Selector):
         """N_SL, in a study of so many algorithms."""
         return min(self.n_sl or algorithms, algorithms - 1)
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         models = [self._fit_model(matrix) for matrix in self._matrices(known.ratings, seed)]
 
         def predict(evidence: Evidence) -> Prediction:

@@ -8,7 +8,7 @@ from pydantic import Field
 from cf4cf_cli.metalevel.features import FeatureSet, feature_columns, quantiles
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.rankings import filled
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 
 
 class Forest(Selector):
@@ -19,7 +19,7 @@ class Forest(Selector):
     trees: int = Field(100, ge=1, le=10_000)
     features: FeatureSet = "all"
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         from sklearn import config_context
         from sklearn.tree import ExtraTreeRegressor
 

@@ -8,7 +8,7 @@ import numpy as np
 from cf4cf_cli.metalevel.features import FeatureSet, distances, feature_columns, quantiles
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.rankings import filled, mean_of_known
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 
 # Each fit chooses among these. Their ends are the plain selectors: all trust and the most noise is the
 # landmarker ranking, and no trust with much noise is the mean ranking. Of equals, the first is taken.
@@ -35,9 +35,9 @@ class Hybrid(Selector):
         }
         return tuple(name for name, is_usable in usable.items() if is_usable)
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         columns = feature_columns(self.features, known.features)
-        features, scores = known.metafeatures[:, columns], _standardised(known.merits)
+        features, scores = known.metafeatures[:, columns], _standardised(known.utilities)
         usual = mean_of_known(scores, default=0)
 
         def views(metafeatures: np.ndarray, landmarkers: np.ndarray) -> dict[Input, np.ndarray]:
@@ -97,9 +97,9 @@ def held_out_errors(precision: np.ndarray, weights: np.ndarray, groups: np.ndarr
     return np.linalg.inv(precision * (groups[:, None] == groups)) @ weights
 
 
-def _standardised(merits: np.ndarray) -> np.ndarray:
+def _standardised(utilities: np.ndarray) -> np.ndarray:
     """Unlike ranks, these keep how near a tie was. With no two different results, they are all gaps."""
-    centred = merits - mean_of_known(merits, axis=1)[:, None]
+    centred = utilities - mean_of_known(utilities, axis=1)[:, None]
     spread = np.sqrt(mean_of_known(centred**2, axis=1))
-    differs = np.fmax.reduce(merits, axis=1) > np.fmin.reduce(merits, axis=1)
+    differs = np.fmax.reduce(utilities, axis=1) > np.fmin.reduce(utilities, axis=1)
     return centred / np.where(differs, spread, np.nan)[:, None]

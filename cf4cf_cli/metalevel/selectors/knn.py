@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cf4cf_cli.metalevel.features import FeatureSet, Standardiser, feature_columns
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 from cf4cf_cli.metalevel.selectors.neighbours import nearest, weighted_ratings
 
 
@@ -19,7 +19,7 @@ class KnnLabelRanker(Selector):
     neighbours: int = Field(3, ge=1)
     features: FeatureSet = "paper"
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         columns = feature_columns(self.features, known.features)
         standardise = Standardiser.fit(known.metafeatures[:, columns])
         points = standardise(known.metafeatures[:, columns])

@@ -9,7 +9,7 @@ from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
 from cf4cf_cli.metalevel.race.policy import DEFAULT_PRICE, Race
 from cf4cf_cli.metalevel.race.prior import Forecaster
-from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Predictor, Selector
+from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 
 
 class Racer(Selector):
@@ -19,7 +19,7 @@ class Racer(Selector):
 
     price: float = Field(DEFAULT_PRICE, gt=0)  # a higher one stops sooner
 
-    def fit(self, known: Knowledge, seed: int) -> Predictor:
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
         forecaster, costs = Forecaster(known), CostModel(known)
 
         def predict(evidence: Evidence) -> Prediction:

@@ -56,9 +56,9 @@ def _runs(study: StudyView) -> list[str]:
 def _gaps(study: StudyView) -> list[str]:
     """For imported tables, which do not say why a result is missing."""
     counts = [
-        f"{gaps:,} of {known.merits.size:,} on {metric_name(metric)}"
+        f"{gaps:,} of {known.utilities.size:,} on {metric_name(metric)}"
         for metric, known in study.results.items()
-        if (gaps := np.isnan(known.merits).sum())
+        if (gaps := np.isnan(known.utilities).sum())
     ]
     return [f"Some results are missing: {listed(counts, most=7)}."] if counts else []
 

@@ -96,15 +96,17 @@ def _one_dataset(study: StudyView) -> Chart:
 
 
 def _in_order(known: Knowledge) -> pd.DataFrame:
-    """The merits, with the best algorithm on the left and each family's datasets together."""
-    merits = pd.DataFrame(known.merits, pd.Index(known.datasets, name="dataset"), list(known.algorithms))
-    columns = np.argsort(mean_of_known(positions(known.merits)), kind="stable")
-    return merits.iloc[np.argsort(known.families, kind="stable"), columns]
+    """The utilities, with the best algorithm on the left and each family's datasets together."""
+    utilities = pd.DataFrame(
+        known.utilities, pd.Index(known.datasets, name="dataset"), list(known.algorithms)
+    )
+    columns = np.argsort(mean_of_known(positions(known.utilities)), kind="stable")
+    return utilities.iloc[np.argsort(known.families, kind="stable"), columns]
 
 
 def _heat_map(known: Knowledge, is_folded: bool) -> Chart:
-    merits, metric = _in_order(known), metric_name(known.metric)
-    values = merits.to_numpy()
+    utilities, metric = _in_order(known), metric_name(known.metric)
+    values = utilities.to_numpy()
     if known.ranks_only:
         edges = np.unique(np.linspace(0, values.shape[1], _RANK_BANDS + 1).round())[1:].astype(int)
         bands = np.searchsorted(edges, positions(values))
@@ -113,8 +115,8 @@ def _heat_map(known: Knowledge, is_folded: bool) -> Chart:
         bands = np.searchsorted(_REGRET_EDGES, regrets(values))
         names = [f"≤{100 * edge:g}%" for edge in _REGRET_EDGES] + [f">{_REGRET_EDGES[-1]:.0%}"]
         meaning = "how much of the dataset's best score it loses"
-    cells = pd.DataFrame(bands, merits.index, merits.columns).where(merits.notna())
-    texts = (known.sign * merits).map(_show_rank if known.ranks_only else score).to_numpy()
+    cells = pd.DataFrame(bands, utilities.index, utilities.columns).where(utilities.notna())
+    texts = (known.sign * utilities).map(_show_rank if known.ranks_only else score).to_numpy()
     caption = (
         f"An algorithm's colour says {meaning}: darker is better. A dot marks the winner, and a cross a gap. "
         "The algorithms are in order of mean rank, and each family's datasets stand together."
@@ -124,10 +126,10 @@ def _heat_map(known: Knowledge, is_folded: bool) -> Chart:
 
 
 def _scores(known: Knowledge) -> Table:
-    merits = _in_order(known)
-    scores, show = known.sign * merits, _show_rank if known.ranks_only else score
+    utilities = _in_order(known)
+    scores, show = known.sign * utilities, _show_rank if known.ranks_only else score
     columns = [words("Dataset", scores.index)]
-    for name, won in zip(scores.columns, winners(merits.to_numpy()).T, strict=True):
+    for name, won in zip(scores.columns, winners(utilities.to_numpy()).T, strict=True):
         columns.append(numbers(name, scores[name], show, won))
     caption = (
         f"{'Ranks' if known.ranks_only else 'Means over the folds that have a result'}. "
