@@ -14,6 +14,7 @@ from cf4cf_cli.settings import Settings
 Checked = TypeVar("Checked", bound=Settings)
 
 _COLUMN = {"metavar": "NAME|N"}
+_CONDITION = {"metavar": "COLUMN=VALUES"}
 _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "--user-column": ("The users' column, by name or by number from 1.", _COLUMN),
     "--item-column": ("The items' column.", _COLUMN),
@@ -22,7 +23,10 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "--feedback": ("What the values are.", {"type": click.Choice(["explicit", "counts", "events"])}),
     "--scale": ("The lowest and highest possible rating.", {"type": (float, float), "metavar": "LOW HIGH"}),
     "--missing": ("The value that means 'not rated'.", {"type": float, "metavar": "VALUE"}),
-    "--only": ("Keep only such rows, as in event=cart,purchase.", {"metavar": "COLUMN=VALUES"}),
+    "--only": ("Keep only such rows, as in event=cart,purchase or country!=UK.", _CONDITION),
+    "--target": ("Count only such rows as hits, as in event=purchase. All rows train.", _CONDITION),
+    "--since": ("Leave out the rows before this day.", {"metavar": "YYYY-MM-DD"}),
+    "--drop-self-loops": ("Leave out the rows whose item is their user.", {"is_flag": True}),
     "--wide": ("Read a row for each user and a column for each item.", {"is_flag": True}),
     "--skip-columns": ("Leading columns of a wide matrix that are not items.", {"type": int, "metavar": "N"}),
     "--separator": ("What separates cells, such as ';', 'tab' or 'space'.", {}),

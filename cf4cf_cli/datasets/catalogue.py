@@ -21,6 +21,7 @@ class Entry:
     terms: str = "not stated"
     note: str = ""
     conversion: str | None = None  # for a file that is not a table; see conversions.py
+    item_table: RemoteFile | None = None  # titles or other facts by item
 
 
 @cache
@@ -39,6 +40,8 @@ def _entry(name: str, facts: dict[str, Any]) -> Entry:
         RemoteFile(file, (folder_url + file,) if folder_url else (), sha256, instructions)
         for file, sha256 in facts["files"].items()
     )
+    if table := facts.get("item_table"):
+        facts["item_table"] = RemoteFile(table["name"], tuple(table.get("urls", ())), table["sha256"])
     if "size" in facts:
         facts["size"] = tuple(facts["size"])
     return Entry(name, **facts)

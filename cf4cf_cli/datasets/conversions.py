@@ -5,6 +5,7 @@ import json
 import tarfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from cf4cf_cli.errors import InputError
 
 Rows = Iterator[Sequence[str]]
 
+_TWEET_TIME = "%a %b %d %H:%M:%S %z %Y"
 _ANONYMOUS = "A TripAdvisor Member"
 
 
@@ -31,9 +33,13 @@ def _hotel_reviews(path: Path, _: Path) -> Rows:
 
 
 def _tweets(path: Path, scratch: Path) -> Rows:
-    """Four cells, and then a tweet as JSON whose commas are not quoted."""
+    """User, item, rating and the time of scraping, and then the tweet as JSON whose commas are not quoted."""
     with unpack(path, "training.dat", scratch)[0].open(encoding="utf-8", errors="replace") as lines:
-        yield from (line.split(",", 4)[:4] for line in lines if line[0].isdigit())
+        for line in lines:
+            if line[0].isdigit():
+                user, item, rating, _, tweet = line.split(",", 4)
+                posted = datetime.strptime(json.loads(tweet)["created_at"], _TWEET_TIME)
+                yield user, item, rating, posted.isoformat()
 
 
 CONVERSIONS: dict[str, Callable[[Path, Path], Rows]] = {"hotel-reviews": _hotel_reviews, "tweets": _tweets}

@@ -1,5 +1,6 @@
 """One entry of a config's `datasets`: where the data comes from, and how it is read and prepared."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cf4cf_cli.datasets.catalogue import Entry, catalogue
-from cf4cf_cli.datasets.download import locate, obtain
+from cf4cf_cli.datasets.download import Unavailable, locate, obtain
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.preparation import Preparation
@@ -123,9 +124,13 @@ def source_files(
 ) -> list[Path]:
     """The dataset's files, downloaded if need be, and verified."""
     if entry := spec.entry:
-        return [obtain(file, entry.name, data_dir, mirror, progress) for file in entry.files]
+        paths = [obtain(file, entry.name, data_dir, mirror, progress) for file in entry.files]
+        if entry.item_table:
+            with suppress(Unavailable):  # no stage needs it
+                obtain(entry.item_table, entry.name, data_dir, mirror, progress)
+        return paths
     for path in (*spec.path, *spec.test):
-        if not path.is_file():
+        if not path.exists():
             raise InputError(f"{spec.name}: there is no file {path}; paths are relative to the config")
     return [*spec.path, *spec.test]
 

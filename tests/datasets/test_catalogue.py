@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from cf4cf_cli.datasets.catalogue import catalogue
-from cf4cf_cli.datasets.download import Unavailable
+from cf4cf_cli.datasets.download import Unavailable, obtain
 from cf4cf_cli.datasets.reading import read_files
 from cf4cf_cli.datasets.source import DatasetSpec, load_dataset, local_files
 from cf4cf_cli.errors import InputError
@@ -21,6 +21,12 @@ from cf4cf_cli.errors import InputError
 PAPER = yaml.safe_load((Path(__file__).parents[2] / "configs/cf4cf-2018-original.yaml").read_text())[
     "datasets"
 ]
+
+
+TWEET = (
+    '{{"text": "c, d", "user": {{"created_at": "Mon Jun 01 08:00:00 +0000 2009"}}, '
+    '"created_at": "Thu Feb 28 14:43:44 +0000 2013"}}'
+)
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +54,22 @@ def test_every_real_dataset_has_its_true_counts(index, mirror, tmp_path):
         assert (spec.entry.size, spec.family) == (reading.events.shape, row["family"])
         published = [(file.urls[0], file.sha256) for file in spec.entry.files]
         assert published == list(zip(row["urls"].split(";"), row["sha256"].split(";"), strict=True))
+
+
+def test_every_dated_log_has_its_true_counts_and_days(mirror, tmp_path):
+    with (mirror / "dated.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 14
+    for row in rows:
+        spec = DatasetSpec(name=row["name"])
+        reading = read_files(local_files(spec, tmp_path, mirror), spec.reading_options)
+        assert facts(reading)[:4] == true_facts(row)[:4], spec.name
+        assert (spec.entry.size, spec.family) == (reading.events.shape, row["family"])
+        days = reading.events.times.astype("datetime64[us]").astype("datetime64[D]")
+        assert (str(days.min()), str(days.max())) == (row["first_time"], row["last_time"]), spec.name
+        files = [*spec.entry.files, *filter(None, [spec.entry.item_table])]
+        assert ";".join(url for file in files for url in file.urls) == row["urls"]
+        assert [obtain(file, spec.name, tmp_path, mirror).name for file in files] == row["files"].split(";")
 
 
 def test_with_no_options_each_file_is_read_rightly_or_refused(index, mirror):
@@ -116,9 +138,7 @@ def stand_in(name):
         ),
         "flixster": zipped(member, lines("{}\t{}\t{}")),
         "movietweetings-latest": lines("{}::0{}::{}::{}"),
-        "movietweetings-recsys2014": zipped(
-            "training.dat", lines('{},{},{},{},{{"a": 1, "b": "c, d"}}', "user,item\n")
-        ),
+        "movietweetings-recsys2014": zipped("training.dat", lines("{},{},{},{}," + TWEET, "user,item\n")),
         "tripadvisor-lara": tarred(hotels, "w:bz2"),
         "yahoo-movies": lines("{0}\t180000000{1}\t1{2}\t{2}"),
         "yahoo-music": lines("{}\t{}\t{}0", "3\t9\t255\n"),
@@ -127,7 +147,7 @@ def stand_in(name):
 
 
 def test_the_paper_has_38_datasets():
-    assert len(set(PAPER)) == 38 and len(catalogue()) == 61 + 38
+    assert len(set(PAPER)) == 38 and len(catalogue()) == 75 + 38
 
 
 @pytest.mark.parametrize("name", PAPER)
@@ -143,6 +163,8 @@ def test_each_of_the_papers_formats(name, tmp_path, monkeypatch):
     ratings = load_dataset(spec, tmp_path).events
     assert (ratings.shape, ratings.feedback) == ((2, 2, 3), "explicit")
     assert len(set(ratings.values)) == 3
+    if name == "movietweetings-recsys2014":  # when the tweet was posted, not when it was scraped
+        assert set(ratings.times.astype("datetime64[us]").astype(str)) == {"2013-02-28T14:43:44.000000"}
 
 
 def test_a_dataset_under_an_agreement_says_where_to_get_and_put_it(tmp_path):

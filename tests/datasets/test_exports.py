@@ -112,3 +112,13 @@ def test_a_header_of_unknown_words_is_never_a_row(read):
         read("fan,drink" + rows)
     assert len(read("fan,drink" + rows, header=False).events) == 4
     assert len(read("fan,drink" + rows, header=True, user_column=1).events) == 3
+
+
+def test_targets_are_marked_and_all_rows_stay(read):
+    log = "user,item,event / a,x,view / a,y,Purchase / b,x,cart / b,z,view"
+    for target, wanted in {"event=purchase": [0, 1, 0, 0], "event!=view": [0, 1, 1, 0]}.items():
+        reading = read(log, target=target)
+        assert reading.events.is_target.tolist() == wanted
+        assert f"targets: {sum(wanted)} of 4 rows; only they count as hits" in reading.describe()
+    with pytest.raises(InputError, match=r"no 'purchse'.*--target.*did you mean 'Purchase'"):
+        read(log, target="event=purchse")

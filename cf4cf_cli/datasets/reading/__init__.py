@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = ["REVISION", "ReadOptions", "Reading", "read_files", "read_frame"]
 
-REVISION = 1  # raise it when the same file and options could give other ratings
+REVISION = 2  # raise it when the same file and options could give other ratings
 
 
 def read_files(

@@ -21,13 +21,21 @@ class FileAccount:
 @dataclass(frozen=True, eq=False)
 class Reading:
     events: Events
-    user_ids: "pa.Array"  # by code; codes follow the sorted ids, so the order of the rows plays no part
-    item_ids: "pa.Array"
     files: list[FileAccount]
     rows: int  # those that were kept, before repeats were merged
     dropped: dict[str, int]  # how many rows were left out, by reason
     value_range: tuple[float, float]  # as in the file; events count 1
     feedback_reason: str
+    targets: int | None = None  # how many of the rows count as hits, if not all do
+
+    @property
+    def user_ids(self) -> "pa.Array":
+        """By code. Codes follow the sorted ids, so the order of the rows plays no part."""
+        return self.events.user_ids
+
+    @property
+    def item_ids(self) -> "pa.Array":
+        return self.events.item_ids
 
     @property
     def duplicates(self) -> int:
@@ -54,4 +62,7 @@ class Reading:
             "counts": f"counts from {low:g} to {high:g}",
             "events": "events",
         }[self.events.feedback]
-        return [*lines, f"feedback: {kind} ({self.feedback_reason})", *self.notes]
+        lines.append(f"feedback: {kind} ({self.feedback_reason})")
+        if self.targets is not None:
+            lines.append(f"targets: {self.targets:,} of {counted(self.rows, 'row')}; only they count as hits")
+        return lines + self.notes

@@ -52,10 +52,12 @@ def assemble(parts: list[Rows], options: ReadOptions, n_tests: int) -> Reading:
         scale=options.scale,
         times=rows.times,
         in_test=in_test,
+        is_target=rows.is_target,
+        user_ids=users.texts,
+        item_ids=items.texts,
     )
-    return Reading(
-        ratings, users.texts, items.texts, files, len(rows), dict(+rows.dropped), value_range, reason
-    )
+    targets = None if rows.is_target is None else int(rows.is_target.sum())
+    return Reading(ratings, files, len(rows), dict(+rows.dropped), value_range, reason, targets)
 
 
 def _stacked(parts: list[Rows]) -> Rows:
@@ -80,6 +82,7 @@ def _stacked(parts: list[Rows]) -> Rows:
         first.value_title,
         first.account,
         sum((part.dropped for part in parts), Counter()),
+        stack([part.is_target for part in parts]),
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from cf4cf_cli.datasets.reading import names
 from cf4cf_cli.datasets.reading.cells import Coded, is_blank, to_numpy
 from cf4cf_cli.datasets.reading.columns import column_index
-from cf4cf_cli.datasets.reading.options import ReadOptions, option
+from cf4cf_cli.datasets.reading.options import Condition, ReadOptions, option
 from cf4cf_cli.datasets.reading.rows import Sieve
 from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError, suggest
@@ -45,7 +45,7 @@ def stand_ins(ids: Coded, title: str) -> list[str]:
 def type_columns(table: Table, roles: dict[str, int], options: ReadOptions) -> list[int]:
     """The columns that say what kind of event a row is."""
     if options.only:
-        return [column_index(table, options.only.partition("=")[0].strip(), "only")]
+        return [column_index(table, Condition.parse(options.only).column, "only")]
     if "value" in roles and options.feedback != "events" and not names.is_count(table.title(roles["value"])):
         return []  # the rating of a returned item is still a rating
     free = (at for at in range(table.width) if at not in roles.values())
@@ -60,9 +60,14 @@ def sift_types(sieve: Sieve, types: Coded, label: str) -> None:
             if _NEGATIVE.fullmatch(names.plain(text)):
                 sieve.leave_out(types.equals(text), f"'{excerpt(text)}' in {label}")
         return
-    wanted = {value.strip().casefold() for value in only.partition("=")[2].split(",")}
+    sieve.leave_out(~matching(types, only, "only", label), f"another value in {label}")
+
+
+def matching(cells: Coded, text: str, key: str, label: str) -> np.ndarray:
+    """The rows that meet the condition of the option `key`."""
+    condition, texts = Condition.parse(text), cells.texts.to_pylist()
+    wanted = {value.casefold() for value in condition.values}
     for absent in sorted(wanted - {text.casefold() for text in texts}):
         choices = [excerpt(text) for text in texts[:50] if not is_blank(text)]
-        raise InputError(f"has no '{absent}' in {label} for {option('only')}; {suggest(absent, choices)}")
-    is_other = np.array([text.casefold() not in wanted for text in texts])
-    sieve.leave_out(types.where(is_other), f"another value in {label}")
+        raise InputError(f"has no '{absent}' in {label} for {option(key)}; {suggest(absent, choices)}")
+    return cells.where(np.array([(text.casefold() in wanted) != condition.is_negated for text in texts]))

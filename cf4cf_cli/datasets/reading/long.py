@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from cf4cf_cli.datasets.reading.account import FileAccount
-from cf4cf_cli.datasets.reading.cells import Coded, Coder, code
-from cf4cf_cli.datasets.reading.columns import find_columns
-from cf4cf_cli.datasets.reading.logs import sift_types, stand_ins, type_columns
-from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
+from cf4cf_cli.datasets.reading.cells import Coded, Coder, code, joined
+from cf4cf_cli.datasets.reading.columns import column_index, find_columns
+from cf4cf_cli.datasets.reading.logs import matching, sift_types, stand_ins, type_columns
+from cf4cf_cli.datasets.reading.options import NO_COLUMN, Condition, ReadOptions, option
 from cf4cf_cli.datasets.reading.rows import Rows, Sieve
 from cf4cf_cli.datasets.reading.table import Table
 from cf4cf_cli.datasets.reading.times import NO_TIME, microseconds, typed
@@ -19,7 +19,13 @@ from cf4cf_cli.datasets.reading.times import NO_TIME, microseconds, typed
 def long_rows(table: Table, options: ReadOptions) -> Rows:
     roles = find_columns(table, options)
     type_of = {f"type {at}": at for at in type_columns(table, roles, options)}
-    coded, times = _load(table, roles | type_of, options.date_format)
+    target = {}
+    if options.target:
+        target["target"] = column_index(table, Condition.parse(options.target).column, "target")
+    coded, times = _load(table, roles | type_of | target, options.date_format)
+    is_target = None
+    if options.target:
+        is_target = matching(coded.pop("target"), options.target, "target", table.label(target["target"]))
     types = {at: coded.pop(key) for key, at in type_of.items()}
     users, items = coded["user"], coded["item"]
 
@@ -42,13 +48,21 @@ def long_rows(table: Table, options: ReadOptions) -> Rows:
             lambda row: code(*table.load([roles["time"]])).text(row),
             remedy,
         )
+        if options.since:
+            start = np.datetime64(options.since, "us").astype(np.int64)
+            sieve.leave_out(times < start, f"a time before {options.since}")
+    elif options.since:
+        raise table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
+    if options.drop_self_loops:
+        both = joined([users, items]).codes.reshape(2, -1)
+        sieve.leave_out(both[0] == both[1], "the user as the item")
 
     labels = {role: table.label(column) for role, column in roles.items()}
-    used = {*roles.values(), *(types if options.only else ())}
+    used = {*roles.values(), *target.values(), *(types if options.only else ())}
     unused = [table.label(at) for at in range(table.width) if at not in used and table.cells(at)]
     account = FileAccount(table.name, table.format, labels, unused)
     value_title = table.title(roles["value"]) if "value" in roles else ""
-    rows = Rows(users, items, values, times, value_title, account, table.dropped)
+    rows = Rows(users, items, values, times, value_title, account, table.dropped, is_target)
     rows.keep(sieve.kept)
     return rows
 

@@ -1,6 +1,7 @@
 """What a user can say about a file. Whatever is left unsaid is found from its content."""
 
-from typing import Annotated, Literal, Self
+from datetime import date
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, StrictInt, model_validator
 
@@ -9,6 +10,20 @@ from cf4cf_cli.settings import Settings
 
 Column = Annotated[StrictInt, Field(ge=1)] | str  # a number from 1, or a name in the header
 NO_COLUMN = "none"
+
+
+class Condition(NamedTuple):
+    """A test of one column, written as `event=cart,purchase` or `country!=UK`."""
+
+    column: str
+    values: list[str]
+    is_negated: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        column, _, values = text.partition("=")
+        wanted = [value.strip() for value in values.split(",")]
+        return cls(column.removesuffix("!").strip(), wanted, column.endswith("!"))
 
 
 class ReadOptions(Settings):
@@ -20,6 +35,9 @@ class ReadOptions(Settings):
     scale: tuple[float, float] | None = None  # the lowest and highest possible rating
     missing: float | None = None  # the value that stands for "not rated"
     only: str | None = None  # the rows to keep, as "event=cart,purchase"
+    target: str | None = None  # the rows that count as hits, in the same form
+    since: date | None = None  # earlier rows are left out
+    drop_self_loops: bool = False  # where the items are other users
     wide: bool = False  # a row for each user and a column for each item
     skip_columns: int = Field(0, ge=0)  # leading columns of a wide matrix that are not items
     separator: str | None = Field(None, min_length=1)
@@ -38,11 +56,14 @@ class ReadOptions(Settings):
             raise InputError(f"{option('scale')} is the lowest rating and then the highest, such as 1 and 5")
         if self.scale and self.feedback in ("counts", "events"):
             raise InputError(f"{self.feedback} have no scale; remove {option('scale')}")
-        if self.only is not None and not all(self.only.partition("=")):
-            raise InputError(f"{option('only')} is a column and its values, such as event=cart,purchase")
+        for key, text in (("only", self.only), ("target", self.target)):
+            if text is not None and not (all(text.partition("=")) and Condition.parse(text).column):
+                raise InputError(f"{option(key)} is a column and its values, such as event=cart,purchase")
         if self.skip_columns and not self.wide:
             raise InputError(f"{option('skip_columns')} is for a wide matrix; set {option('wide')} too")
-        if self.wide and (self.item_column or self.value_column or self.time_column or self.only):
+        if self.wide and (
+            self.item_column or self.value_column or self.time_column or self.only or self.target
+        ):
             raise InputError(f"with {option('wide')}, only the user column can be set")
         return self
 

@@ -23,6 +23,7 @@ class Rows:
     value_title: str  # in the header, if there is one
     account: FileAccount
     dropped: Counter[str]
+    is_target: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.users.codes)
@@ -32,6 +33,7 @@ class Rows:
             self.users, self.items = self.users.take(kept), self.items.take(kept)
             self.values = None if self.values is None else self.values[kept]
             self.times = None if self.times is None else self.times[kept]
+            self.is_target = None if self.is_target is None else self.is_target[kept]
 
 
 @dataclass
