@@ -1,6 +1,7 @@
 """Errors that a user can fix, and help in wording them."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -19,3 +20,13 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}'; {suggest(name, known)}")
+
+
+def explain(error: Exception) -> str:
+    """Word a failure of the system with its file and, if space ran out, the remedy."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{cause}; make room, or use another disk (TMPDIR says where temporary files go)"
+    return cause

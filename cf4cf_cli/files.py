@@ -1,5 +1,6 @@
 """Writing that leaves the old version or the new one, never half of one."""
 
+import errno
 import hashlib
 import json
 import os
@@ -16,18 +17,32 @@ PARTIAL = ".partial"
 
 
 @contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Make a failure to write name `path`, where it would name a draft of it or no file at all."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and PARTIAL not in str(error.filename):
+            raise
+        if error.errno:
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+        # NumPy gives no errno for a write that was cut short, but only the counts of bytes.
+        raise OSError(errno.ENOSPC, f"The disk seems to be full ({error})", str(path)) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A place to write a file or a folder, which becomes `path` if the block ends well."""
+    """Yield a place to write a file or a folder, which becomes `path` if the block ends well.
+
+    This is for cf4cf's own folders. A file that the user names goes through `outputs.Output`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}{PARTIAL}")
     remove(partial)
     try:
-        yield partial
-        move(partial, path)
-    except OSError as error:
-        if error.errno and not error.filename:  # a full disk does not say which file it was
-            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
-        raise
+        with naming_errors(path):
+            yield partial
+            move(partial, path)
     finally:
         remove(partial)
 

@@ -10,7 +10,7 @@ import yaml
 
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.outputs import CONFIG, Output
 
 _EXAMPLES = ("filmtrust", "amazon-garden", "opentable", "facebook-books", "gowalla", "coat")
 _TEMPLATE = """\
@@ -70,22 +70,17 @@ def command(files: tuple[Path, ...], output: Path, force: bool, options: ReadOpt
     Example:
       cf4cf init orders.csv reviews.xlsx -o shop.yaml && cf4cf run -c shop.yaml
     """
-    to_stdout = str(output) == "-"
-    if output.resolve() in [file.resolve() for file in files]:
-        raise InputError(f"{output} is one of the ratings files; choose another --output")
-    if output.exists() and not (force or to_stdout):
-        raise InputError(f"{output} exists; choose another --output, or overwrite it with --force")
+    config = Output(output, CONFIG, files, force, make_folder=True)
+    config.check()
     entries = [_entry(file, name, output.parent, options) for name, file in _named(files).items()]
     name = "-".join(re.findall(r"\w+", output.stem))[:40].strip("-") or "study"
     text = _TEMPLATE.format(
         name=_flow([name])[1:-1], datasets="\n".join(entries or (f"  - {name}" for name in _EXAMPLES))
     )
-    if to_stdout:
-        click.echo(text, nl=False)
-        return
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(text, encoding="utf-8")
-    click.echo(f"Wrote {output}. Next: cf4cf run -c {output}")
+    with config.writing() as draft:
+        draft.write_text(text, encoding="utf-8")
+    if not config.is_stream:
+        click.echo(f"Wrote {output}. Next: cf4cf run -c {output}")
 
 
 def _named(files: tuple[Path, ...]) -> dict[str, Path]:

@@ -1,27 +1,25 @@
 """Recommendations as a file."""
 
-from pathlib import Path
-
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from cf4cf_cli.files import replacing
 from cf4cf_cli.formulas import defused
+from cf4cf_cli.outputs import Output
 
 _CHANGED_IDS = " Ids that a spreadsheet would run as formulas start with an apostrophe; .parquet keeps them."
 
 
-def write_lists(lists: pa.Table, path: Path) -> str:
+def write_lists(lists: pa.Table, output: Output) -> str:
     """Parquet if the name says so, else delimited text. Returns a note on any id that had to be changed."""
-    suffix = path.suffix.lower()
-    with replacing(path) as partial:
+    suffix = output.path.suffix.lower()
+    with output.writing() as draft:
         if suffix == ".parquet":
-            parquet.write_table(lists, partial)
+            parquet.write_table(lists, draft)
             return ""
         safe = lists
         for place, name in enumerate(("user", "item")):
             safe = safe.set_column(place, name, _defused_ids(lists[name]))
-        csv.write_csv(safe, partial, csv.WriteOptions(delimiter="\t" if suffix == ".tsv" else ","))
+        csv.write_csv(safe, draft, csv.WriteOptions(delimiter="\t" if suffix == ".tsv" else ","))
     return "" if safe.equals(lists) else _CHANGED_IDS
 
 

@@ -1,14 +1,20 @@
 """The `cf4cf` command. A subcommand is imported only when it is used, so that help is instant."""
 
+import _thread
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 from cf4cf_cli import __version__
-from cf4cf_cli.errors import InputError, suggest
+from cf4cf_cli.errors import InputError, explain, suggest
 
 EXIT_OTHER, EXIT_BAD_INPUT, EXIT_FAILED_RUNS, EXIT_BUSY = 1, 2, 3, 75
+INSIST_SECONDS = 3
 
 SECTIONS = {
     "Your own data": {
@@ -41,6 +47,46 @@ class Failure(click.ClickException):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.exit_code = status  # type: ignore[misc]
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Raise KeyboardInterrupt on SIGINT, SIGTERM or SIGHUP, so that every `finally` and `with` cleans up.
+
+    A command may catch it to say what it has so far. It is raised again after `INSIST_SECONDS`, in case a
+    library swallowed it, and when the block ends, so that an interrupted command never exits 0.
+    """
+    reminders: list[threading.Timer] = []
+
+    def interrupt(number: int, _: Any) -> None:
+        if reminders and not reminders[-1].finished.is_set():
+            return  # `timeout` and a closing terminal signal twice, which must not cut the clean-up short
+        reminders.append(threading.Timer(INSIST_SECONDS, insist, [number]))
+        reminders[-1].start()
+        raise KeyboardInterrupt
+
+    def insist(number: signal.Signals) -> None:
+        reminders[-1].finished.set()
+        _thread.interrupt_main(number)
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
+    if threading.current_thread() is not threading.main_thread():  # only that one may handle signals
+        numbers = []
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    except Exception as error:
+        if not reminders or isinstance(error, Failure):  # else a library raised it in the interrupt's place
+            raise
+    finally:
+        for reminder in reminders:
+            reminder.cancel()
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if reminders:
+        raise KeyboardInterrupt
 
 
 class LazyGroup(click.Group):
@@ -77,13 +123,16 @@ class LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with interruptible():
+                return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise Failure("interrupted", EXIT_OTHER) from None
         except InputError as error:
             raise Failure(str(error), EXIT_BAD_INPUT) from None
         except BrokenPipeError:
             raise  # click ends quietly, as `cf4cf list | head` needs
         except OSError as error:
-            raise Failure(str(error), EXIT_OTHER) from None
+            raise Failure(explain(error), EXIT_OTHER) from None
         except MemoryError:
             raise Failure("ran out of memory", EXIT_OTHER) from None
 
@@ -100,5 +149,5 @@ def main() -> None:
       eval "$(_CF4CF_COMPLETE=bash_source cf4cf)"   # tab completion
 
     Exit status: 0 done, 2 bad usage, config or input, 3 finished with failed runs,
-    75 another run holds the study, 1 anything else.
+    75 another run holds the study, 1 anything else, such as an interruption.
     """

@@ -1,12 +1,8 @@
 """`cf4cf recommend`: advice on a user's own file."""
 
 import json
-import os
-import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +12,7 @@ from cf4cf_cli.cli.main import EXIT_OTHER, Failure
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
 from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
 from cf4cf_cli.errors import InputError
+from cf4cf_cli.outputs import ADVICE_PAGE, LISTS, Output, check_outputs
 
 if TYPE_CHECKING:
     from cf4cf_cli.advisor.request import Request
@@ -60,6 +57,7 @@ _SPLITS = ["auto", "random", "kfold", "holdout", "temporal", "leave-last-out", "
     "--top-n", type=click.IntRange(1), metavar="N", help="Items for each user in --output.  [default: 10]"
 )
 @click.option("--output", type=_FILE, help="Write each user's top items, as .csv, .tsv or .parquet.")
+@click.option("--force", is_flag=True, help="Replace a file that is not an earlier output of the same kind.")
 @reading_options
 def command(
     files: tuple[Path, ...],
@@ -68,6 +66,7 @@ def command(
     report: Path | None,
     top_n: int | None,
     output: Path | None,
+    force: bool,
     options: ReadOptions,
     **asked: Any,
 ) -> None:
@@ -82,7 +81,6 @@ def command(
       cf4cf recommend ratings.csv --task rating --budget 2m --json
     """
     started = _process_start()
-    click.get_current_context().with_resource(_tidy_termination())
     from cf4cf_cli.advisor.consultation import Consultation
     from cf4cf_cli.advisor.knowledge import knowledge_for
     from cf4cf_cli.advisor.request import Request
@@ -91,45 +89,36 @@ def command(
     request = from_flags(Request, asked)
     if top_n and not output:
         raise InputError("--top-n needs --output FILE to write the lists to")
-    if output and output.suffix.lower() not in (".csv", ".tsv", ".parquet"):
+    inputs = [*files, *test, *filter(None, [asked["knowledge"]])]
+    page = Output(report, ADVICE_PAGE, inputs, force) if report else None
+    lists = Output(output, LISTS, inputs, force) if output else None
+    outputs = [it for it in (page, lists) if it]
+    if lists and not lists.is_stream and lists.path.suffix.lower() not in (".csv", ".tsv", ".parquet"):
         raise InputError(
             f"{output} names no format that lists are written in; end it in .csv, .tsv or .parquet"
         )
-    _check_targets([path for path in (report, output) if path], sources=[*files, *test])
+    check_outputs(*outputs)
     base = knowledge_for(request)
     reading = read_files(files, options, test)
     consultation = Consultation(reading.events, request, base, started)
     advice = consultation.advise(_show_progress)
     _show_progress(None)
     answer = advice.to_dict() | {"reading": reading.describe()}
-    click.echo(json.dumps(answer, indent=2) if as_json else advice_text(advice, reading))
-    if report:
-        _write_page(answer, report)
-    if output and advice.stopped == "interrupted":
-        raise Failure(f"interrupted, so {output} was not written", EXIT_OTHER)
-    if output:
+    text = json.dumps(answer, indent=2) if as_json else advice_text(advice, reading)
+    click.echo(text, err=any(it.is_stdout for it in outputs))
+    if advice.stopped == "interrupted":
+        unwritten = "".join(f"; {it.path} was not written" for it in outputs)
+        raise Failure(f"interrupted{unwritten}", EXIT_OTHER)
+    if page:
+        _write_page(answer, page)
+    if lists:
         pick = next(candidate for candidate in consultation.candidates if candidate.name == advice.algorithm)
-        _write_lists(reading, pick, request, top_n or DEFAULT_LIST_LENGTH, output)
+        _write_lists(reading, pick, request, top_n or DEFAULT_LIST_LENGTH, lists)
 
 
 def _process_start() -> float:
     """On the clock of `time.monotonic`. Starting up is all computing, and the budget covers it too."""
     return time.monotonic() - min(time.process_time(), 1)
-
-
-@contextmanager
-def _tidy_termination() -> Iterator[None]:
-    """These signals would skip the clean-up, and leave a copy of the data in the temporary folder."""
-    previous = {
-        number: signal.signal(number, lambda received, _: sys.exit(128 + received))
-        for number in (signal.SIGTERM, signal.SIGHUP)
-        if signal.getsignal(number) == signal.SIG_DFL  # nohup's choice stands
-    }
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def _show_progress(running: str | None) -> None:
@@ -138,33 +127,19 @@ def _show_progress(running: str | None) -> None:
         click.echo("\r\033[K" + (f"running {running} ..." if running else ""), nl=False, err=True)
 
 
-def _check_targets(targets: list[Path], sources: list[Path]) -> None:
-    """Before the trials, so that their time is not lost."""
-    for number, target in enumerate(targets):
-        if not target.parent.is_dir():
-            raise InputError(
-                f"{target} cannot be written, as there is no folder {target.parent}; make it first"
-            )
-        if not os.access(target.parent, os.W_OK | os.X_OK):
-            raise InputError(f"{target} cannot be written, as its folder is read-only; choose another")
-        if target.resolve() in {path.resolve() for path in (*sources, *targets[:number])}:
-            raise InputError(f"{target} would be overwritten, and is named twice; write to another file")
-
-
-def _write_page(answer: dict[str, Any], path: Path) -> None:
-    from cf4cf_cli.files import replacing
+def _write_page(answer: dict[str, Any], page: Output) -> None:
     from cf4cf_cli.report.advice_report import write_advice
 
-    with replacing(path) as partial:
-        write_advice(answer, partial)
+    with page.writing() as draft:
+        write_advice(answer, draft)
 
 
 def _write_lists(
-    reading: Reading, pick: "Configuration", request: "Request", length: int, path: Path
+    reading: Reading, pick: "Configuration", request: "Request", length: int, output: Output
 ) -> None:
     from cf4cf_cli.advisor.lists import recommendations
     from cf4cf_cli.cli.list_files import write_lists
 
     lists = recommendations(reading, pick, length, request.positives, request.exclude_seen, request.seed)
-    note = write_lists(lists, path)
-    click.echo(f"Wrote {len(lists):,} recommendations to {path}.{note}", err=True)
+    note = write_lists(lists, output)
+    click.echo(f"Wrote {len(lists):,} recommendations to {output.path}.{note}", err=True)

@@ -3,7 +3,6 @@
 import json
 import logging
 import shlex
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ import click
 from cf4cf_cli.cli import console
 from cf4cf_cli.cli.main import EXIT_BUSY, EXIT_FAILED_RUNS, EXIT_OTHER, Failure
 from cf4cf_cli.cli.study_options import open_study
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.errors import InputError, explain
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PROBLEMS_SHOWN = 10
-INSIST_SECONDS = 2
 
 
 def run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) -> None:
@@ -76,7 +74,7 @@ def holding(study: "Study", quiet: bool) -> Iterator[None]:
 
     carry_on = "Finished runs are stored, and the same command carries on from them."
     try:
-        with _interruptible(), study.held(), console.logging_to(study.log_file, quiet):
+        with study.held(), console.logging_to(study.log_file, quiet):
             log.debug("started: cf4cf %s", shlex.join(sys.argv[1:]))
             try:
                 yield
@@ -93,35 +91,7 @@ def holding(study: "Study", quiet: bool) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except (Stopped, OSError) as error:
-        raise Failure(f"{error}\n{carry_on}", EXIT_OTHER) from None
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Treat any request to stop like Ctrl-C. SIGHUP stays ignored under nohup."""
-    asked = False
-
-    def interrupt(*_: Any) -> None:
-        nonlocal asked
-        asked = True
-        signal.alarm(INSIST_SECONDS)  # a library may swallow the exception, or raise another in its place
-        raise KeyboardInterrupt
-
-    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGALRM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        numbers.append(signal.SIGHUP)
-    before = {number: signal.signal(number, interrupt) for number in numbers}
-    try:
-        yield
-    except Exception:
-        if asked:
-            raise KeyboardInterrupt from None
-        raise
-    finally:
-        if asked:
-            signal.alarm(0)
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        raise Failure(f"{explain(error)}\n{carry_on}", EXIT_OTHER) from None
 
 
 def _repeated_options(options: dict[str, Any]) -> str:

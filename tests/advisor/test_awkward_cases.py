@@ -72,7 +72,7 @@ def test_termination_leaves_no_copy_of_the_data(cf4cf, file, tmp_path, monkeypat
 
     monkeypatch.setattr(choosing.Trials, "run", terminate_after)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    cf4cf("recommend", file, "--budget", "10m", status=128 + signal.SIGTERM)
+    cf4cf("recommend", file, "--budget", "10m", status=1)
     assert not list(tmp_path.glob("cf4cf-*"))
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import time
@@ -153,7 +154,7 @@ def test_tiny_data_runs_and_says_what_is_needed(advise, tmp_path, rows):
     assert "unlike any known" in notes
 
 
-def test_ctrl_c_prints_the_best_so_far_and_leaves_no_process(advise, file, monkeypatch):
+def test_ctrl_c_prints_the_best_so_far_and_leaves_no_process(cf4cf, file, monkeypatch):
     run = choosing.Trials.run
 
     def interrupt_the_second(self, *words):
@@ -163,7 +164,7 @@ def test_ctrl_c_prints_the_best_so_far_and_leaves_no_process(advise, file, monke
 
     monkeypatch.setattr(choosing.Trials, "run", interrupt_the_second)
     before = psutil.Process().children()
-    advice = advise(file)
+    advice = json.loads(cf4cf("recommend", file, "--json", "--budget", "10m", status=1).stdout)
     assert (advice["stopped"], advice["trials"], advice["ranking"][0]["basis"]) == (
         "interrupted",
         1,
