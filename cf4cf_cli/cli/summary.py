@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from cf4cf_cli.report.ranking_test import RankingTest
+from cf4cf_cli.report.study_view import RankingTest
 from cf4cf_cli.report.wording import chance, listed
 
 Tables = dict[str, pd.DataFrame]

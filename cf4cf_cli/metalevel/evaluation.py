@@ -1,6 +1,7 @@
-"""A study's whole evaluation: what is judged, as jobs that can run anywhere."""
+"""A study's whole evaluation, as jobs that can run anywhere."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -8,19 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cf4cf_cli.metalevel.explanation import explanation_jobs
+from cf4cf_cli.metalevel import classification, metaknowledge
+from cf4cf_cli.metalevel.classification import (
+    LEARNERS,
+    LEAST_DATASETS,
+    THRESHOLDS,
+    Guesses,
+    class_labels,
+    winners,
+)
 from cf4cf_cli.metalevel.holdout import cross_validate
 from cf4cf_cli.metalevel.knowledge import Knowledge
-from cf4cf_cli.metalevel.results import Job, Results
+from cf4cf_cli.metalevel.results import Results, SweepPoint, Tabulator
 from cf4cf_cli.metalevel.settings import BASELINES, EvaluateSettings, MetaSettings, SelectorEntry
-from cf4cf_cli.metalevel.sweeps import sweep
 from cf4cf_cli.metalevel.tables import StudyTables
-from cf4cf_cli.metalevel.tabulation import Tabulator
 
 # Raise it whenever a change to a selector or a measure alters the results, so that stored ones are redone.
 REVISION = 2
 
+# Picklable work that depends on nothing else, and what takes its result in the calling process.
+Job = tuple[Callable[[], Any], Callable[[Any], None]]
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+
+MAX_SWEEP_POINTS = 9  # enough for every value in the papers' studies, and for a curve in larger ones
 
 
 def evaluate_study(
@@ -46,7 +57,7 @@ def evaluate_study(
         if len(study):
             tabulators.append(tabulator := Tabulator(study, evaluate, seed, results))
             jobs += _selector_jobs(tabulator, _with_baselines(meta, study))
-    jobs += explanation_jobs([tabulator.study for tabulator in tabulators], evaluate, seed, results)
+    jobs += _metafeature_jobs([tabulator.study for tabulator in tabulators], evaluate, seed, results)
     outcomes = map(operator.call, [work for work, _ in jobs])
     for (_, record), outcome in zip(jobs, outcomes, strict=True):
         record(outcome)
@@ -92,3 +103,84 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
             for point, variant in sweep(entry, len(study.algorithms)).items():
                 jobs.append((partial(work, variant), partial(tabulator.add_sweep, entry, point)))
     return jobs
+
+
+def sweep(entry: SelectorEntry, algorithms: int) -> dict[SweepPoint, SelectorEntry]:
+    """Variants of CF4CF for Figures 2 and 3 of its paper: N_ratings from 1 to M, and N_SL to M − 1."""
+    own_positions = entry.candidates()[0].model_dump()["positions"]
+    points = [SweepPoint("n_ratings", own_positions, setting) for setting in _evenly_spaced(algorithms)]
+    points += [
+        SweepPoint("n_sl", kind, setting)
+        for kind in ("drawn", "full")
+        for setting in _evenly_spaced(algorithms - 1)
+    ]
+    variants = {}
+    for point in points:
+        fixed = {point.parameter: point.setting, "positions": point.positions}
+        tune = {name: values for name, values in entry.tune.items() if name not in fixed}
+        variants[point] = entry.model_copy(update={"params": entry.params | fixed, "tune": tune})
+    return variants
+
+
+def _evenly_spaced(highest: int) -> list[int]:
+    return np.unique(np.linspace(1, highest, MAX_SWEEP_POINTS).round().astype(int)).tolist()
+
+
+def _metafeature_jobs(
+    studies: list[Knowledge], settings: EvaluateSettings, seed: int, results: Results
+) -> list[Job]:
+    """The 2016 paper's jobs of classification. RELIEF and the rules are cheap, so they are added at once."""
+    by_datasets: dict[tuple[str, ...], list[Knowledge]] = defaultdict(list)
+    for study in studies:
+        if not study.has_metafeatures or len(study) < LEAST_DATASETS:
+            if settings.classification:
+                note = f"no classification, as it takes {LEAST_DATASETS} datasets with metafeatures"
+                results.note(note, study.metric)
+            continue
+        weights = metaknowledge.relief(study.metafeatures, class_labels(winners(study.utilities)))
+        _add_importance(results, study, "relief", weights)
+        for rule in metaknowledge.rules(study, seed):
+            results.add("rules", metric=study.metric, **rule._asdict())
+        if settings.classification:
+            by_datasets[tuple(study.datasets)].append(study)
+    return [job for group in by_datasets.values() for job in _classification_jobs(group, seed, results)]
+
+
+def _classification_jobs(studies: list[Knowledge], seed: int, results: Results) -> list[Job]:
+    """A job for each held-out dataset, with all metrics in it, so that they share what they can."""
+    targets = [winners(study.utilities) for study in studies]
+    work = partial(classification.guess_held_out, studies[0].metafeatures, targets, seed=seed)
+    gathered: list[Guesses] = []
+
+    def record(guesses: Guesses) -> None:
+        gathered.append(guesses)
+        if len(gathered) == len(studies[0]):
+            _add_classification(results, studies, gathered)
+
+    return [(partial(work, row), record) for row in range(len(studies[0]))]
+
+
+def _add_classification(results: Results, studies: list[Knowledge], gathered: list[Guesses]) -> None:
+    kept = np.mean([guesses.features for guesses in gathered], axis=0)
+    for target, study in enumerate(studies):
+        accuracy = classification.accuracies(study, np.array([each.algorithms[target] for each in gathered]))
+        is_best = classification.best_learners(accuracy)
+        for row, learner in enumerate(LEARNERS):
+            results.add(
+                "classification",
+                metric=study.metric,
+                learner=learner,
+                threshold=THRESHOLDS,
+                features=kept.sum(axis=1),
+                accuracy=accuracy[row],
+                is_best=is_best[row],
+            )
+        if is_best.any():
+            # All learners at a threshold are given the same features, so the best ones share this frequency.
+            _add_importance(results, study, "frequency", kept.mean(axis=0))
+
+
+def _add_importance(results: Results, study: Knowledge, method: str, values: np.ndarray) -> None:
+    order = np.argsort(-values, kind="stable")
+    features = np.array(study.features)[order]
+    results.add("importance", metric=study.metric, method=method, feature=features, value=values[order])

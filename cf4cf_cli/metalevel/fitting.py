@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
-from cf4cf_cli.metalevel.measures import kendall_tau
-from cf4cf_cli.metalevel.rankings import mean_of_known, to_ranks
+from cf4cf_cli.metalevel.rankings import kendall_tau, mean_of_known, to_ranks
 from cf4cf_cli.metalevel.selectors.base import Ranker, Selector
 from cf4cf_cli.metalevel.settings import SelectorEntry
 

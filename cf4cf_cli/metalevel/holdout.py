@@ -8,8 +8,7 @@ import numpy as np
 from cf4cf_cli.hashing import derive_seed
 from cf4cf_cli.metalevel.fitting import Fitted, Ranking, choose, fit
 from cf4cf_cli.metalevel.knowledge import Knowledge
-from cf4cf_cli.metalevel.measures import measure_ranking
-from cf4cf_cli.metalevel.rankings import mean_of_known
+from cf4cf_cli.metalevel.rankings import mean_of_known, measure_ranking
 from cf4cf_cli.metalevel.settings import SelectorEntry
 
 

@@ -1,18 +1,23 @@
-"""The layouts of the tables that an evaluation gives. docs/selectors.md explains each column."""
+"""The tables of an evaluation, and how their rows are made. docs/selectors.md explains each column."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-# Picklable work that depends on nothing else, and what takes its result in the calling process.
-Job = tuple[Callable[[], Any], Callable[[Any], None]]
+from cf4cf_cli.metalevel.holdout import Verdict, labels
+from cf4cf_cli.metalevel.knowledge import Knowledge
+from cf4cf_cli.metalevel.rankings import mean_of_known, positions, regrets
+from cf4cf_cli.metalevel.selectors.cf4cf import CF4CF
+from cf4cf_cli.metalevel.settings import EvaluateSettings, SelectorEntry
+from cf4cf_cli.metalevel.statistics import LEAST_GROUPS, bootstrap_intervals, friedman
 
 _JUDGED = {"metric": "str", "holdout": "str", "selector": "str"}
 _INTERVAL = {"low": "float64", "high": "float64"}
 _SUMMARY = {"measure": "str", "datasets": "int64", "mean": "float64", **_INTERVAL, "median": "float64"}
+
+_SWEPT_MEASURES = ("kendall_tau", "regret@1")
 
 LAYOUTS: dict[str, dict[str, str]] = {
     "predictions": {**_JUDGED, "dataset": "str", "algorithm": "str", "rank": "int64"},
@@ -73,6 +78,12 @@ LAYOUTS: dict[str, dict[str, str]] = {
 }
 
 
+class SweepPoint(NamedTuple):
+    parameter: str
+    positions: str
+    setting: int
+
+
 class Results:
     """Gathers rows, and gives every table in its layout, even if it has none."""
 
@@ -95,3 +106,110 @@ class Results:
             )
             for table, layout in LAYOUTS.items()
         }
+
+
+class Tabulator:
+    """Each list of verdicts is empty, or has one for every dataset of `study`, in its order."""
+
+    def __init__(self, study: Knowledge, settings: EvaluateSettings, seed: int, results: Results) -> None:
+        self.study, self.settings, self.seed, self.results = study, settings, seed, results
+        self.holdouts = list(dict.fromkeys(settings.holdout))
+        self._taus: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+
+    def add_selector(self, entry: SelectorEntry, by_holdout: dict[str, list[Verdict]]) -> None:
+        study, add = self.study, self.results.add
+        for holdout, verdicts in by_holdout.items():
+            if not verdicts:
+                continue
+            place = {"metric": study.metric, "holdout": holdout, "selector": entry.name}
+            for verdict in verdicts:
+                here = {**place, "dataset": verdict.dataset}
+                defined = {name: value for name, value in verdict.measures.items() if not np.isnan(value)}
+                add("predictions", **here, algorithm=study.algorithms, rank=verdict.ranks)
+                add("evaluation", **here, measure=list(defined), value=list(defined.values()))
+                if not np.isnan(verdict.seconds):
+                    add("costs", **here, seconds=verdict.seconds, share=verdict.share)
+            summary = self._summary(verdicts, list(verdicts[0].measures), holdout)
+            add("summary", **place, **summary, confidence=self.settings.confidence, n_sl=self._n_sl(entry))
+            self._taus[holdout][entry.name] = np.array([v.measures["kendall_tau"] for v in verdicts])
+
+    def add_sweep(
+        self, entry: SelectorEntry, point: SweepPoint, by_holdout: dict[str, list[Verdict]]
+    ) -> None:
+        for holdout, verdicts in by_holdout.items():
+            if verdicts:
+                measures = [name for name in _SWEPT_MEASURES if name in verdicts[0].measures]
+                summary = self._summary(verdicts, measures, holdout)
+                place = {"metric": self.study.metric, "holdout": holdout, "selector": entry.name}
+                self.results.add("sweeps", **place, **point._asdict(), **summary)
+
+    def compare_algorithms(self) -> None:
+        study = self.study
+        ranks = positions(study.utilities)
+        low, high = self._intervals(ranks, "dataset")
+        self.results.add(
+            "standings",
+            metric=study.metric,
+            algorithm=study.algorithms,
+            datasets=np.sum(~np.isnan(ranks), axis=0),
+            wins=np.sum(regrets(study.utilities) == 0, axis=0),
+            mean_rank=mean_of_known(ranks),
+            low=low,
+            high=high,
+            mean_score=np.nan if study.ranks_only else study.sign * mean_of_known(study.utilities),
+            mean_regret=np.nan if study.ranks_only else mean_of_known(regrets(study.utilities)),
+        )
+        if not self._compare("algorithms", "", study.algorithms, study.utilities):
+            note = f"no Friedman test, as it takes two algorithms and {LEAST_GROUPS} datasets without gaps"
+            self.results.note(note, study.metric)
+
+    def compare_selectors(self) -> None:
+        for holdout, taus in self._taus.items():
+            self._compare("selectors", holdout, tuple(taus), np.column_stack(list(taus.values())).round(9))
+        if tied := self.study.datasets[np.nanmax(regrets(self.study.utilities), axis=1) == 0].tolist():
+            self.results.note(
+                f"tau is undefined where all algorithms tie: {', '.join(tied)}", self.study.metric
+            )
+
+    def _compare(self, compared: str, holdout: str, names: tuple[str, ...], utilities: np.ndarray) -> bool:
+        test = friedman(utilities, self.settings.confidence)
+        if test is None:
+            return False
+        behind = test.mean_rank - test.mean_rank.min()
+        no_difference = test.p_value > 1 - self.settings.confidence
+        self.results.add(
+            "comparisons",
+            metric=self.study.metric,
+            compared=compared,
+            holdout=holdout,
+            name=names,
+            ties_with_best=no_difference | (behind <= test.critical_difference),
+            **test._asdict(),
+        )
+        return True
+
+    def _summary(self, verdicts: list[Verdict], measures: list[str], holdout: str) -> dict[str, Any]:
+        values = np.array([[verdict.measures[name] for name in measures] for verdict in verdicts])
+        counts = np.sum(~np.isnan(values), axis=0)
+        values = values[:, counts > 0]
+        low, high = self._intervals(values, holdout)
+        return {
+            "measure": np.array(measures)[counts > 0],
+            "datasets": counts[counts > 0],
+            "mean": mean_of_known(values),
+            "low": low,
+            "high": high,
+            "median": np.nanmedian(values, axis=0),
+        }
+
+    def _intervals(self, values: np.ndarray, holdout: str) -> np.ndarray:
+        groups = labels(self.study, holdout)
+        return bootstrap_intervals(
+            values, groups, self.settings.resamples, self.settings.confidence, self.seed
+        )
+
+    def _n_sl(self, entry: SelectorEntry) -> float:
+        selector = entry.candidates()[0]
+        if isinstance(selector, CF4CF) and "n_sl" not in entry.tune:
+            return selector.landmarkers_drawn(len(self.study.algorithms))
+        return np.nan

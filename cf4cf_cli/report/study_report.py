@@ -5,24 +5,36 @@ from pathlib import Path
 import pandas as pd
 
 from cf4cf_cli.report.exhibits import Exhibit
-from cf4cf_cli.report.findings.algorithms import best_algorithm
-from cf4cf_cli.report.findings.caveats import caveats, generated_data
-from cf4cf_cli.report.findings.selectors import best_selector, cf4cf_against_rivals, metafeatures_alone
+from cf4cf_cli.report.findings import (
+    best_algorithm,
+    best_selector,
+    caveats,
+    cf4cf_against_rivals,
+    generated_data,
+    metafeatures_alone,
+)
 from cf4cf_cli.report.gallery import Gallery
 from cf4cf_cli.report.page import render
-from cf4cf_cli.report.sections import algorithms, cf4cf, datasets, metafeatures, runs, selectors
+from cf4cf_cli.report.sections import algorithms, cf4cf, metafeatures, selectors, setup
 from cf4cf_cli.report.study_view import StudyView
 from cf4cf_cli.report.wording import listed, metric_name
 from cf4cf_cli.wording import counted
 
 _QUESTIONS = (best_algorithm, best_selector, cf4cf_against_rivals, metafeatures_alone)
-_SECTIONS = (algorithms, selectors, cf4cf, metafeatures, runs, datasets)
+_SECTIONS = (
+    algorithms.section,
+    selectors.section,
+    cf4cf.section,
+    metafeatures.section,
+    setup.runs_section,
+    setup.datasets_section,
+)
 
 
 def write_report(name: str, tables: dict[str, pd.DataFrame], folder: Path) -> None:
     """Writes `report.html` and `figures/` into `folder`, from whichever of a study's `tables` are given."""
     study, gallery = StudyView(tables), Gallery(folder / "figures")
-    sections = [module.section(study) for module in _SECTIONS]
+    sections = [section(study) for section in _SECTIONS]
     exhibits = [part for section in sections for part in section.parts if isinstance(part, Exhibit)]
     page = render(
         "study.html",

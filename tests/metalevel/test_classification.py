@@ -8,8 +8,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 from cf4cf_cli.cli.summary import summarise
 from cf4cf_cli.metalevel import classification
+from cf4cf_cli.metalevel.classification import LEARNERS
 from cf4cf_cli.metalevel.evaluation import evaluate_study
-from cf4cf_cli.metalevel.learners import LEARNERS
 from cf4cf_cli.metalevel.metaknowledge import relief, rules
 from cf4cf_cli.metalevel.settings import EvaluateSettings, MetaSettings
 

@@ -4,8 +4,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cf4cf_cli.metalevel.measures import kendall_tau, measure_ranking
-from cf4cf_cli.metalevel.rankings import positions, regrets, to_ranks, to_ratings
+from cf4cf_cli.metalevel.rankings import (
+    kendall_tau,
+    measure_ranking,
+    positions,
+    regrets,
+    to_ranks,
+    to_ratings,
+)
 from cf4cf_cli.metalevel.statistics import bootstrap_intervals, friedman
 
 NAN = np.nan

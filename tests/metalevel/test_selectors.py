@@ -17,8 +17,7 @@ from cf4cf_cli.metalevel.fitting import choose, fit
 from cf4cf_cli.metalevel.knowledge import Evidence
 from cf4cf_cli.metalevel.metamodel import load_metamodel, save_metamodel
 from cf4cf_cli.metalevel.selectors import SELECTORS
-from cf4cf_cli.metalevel.selectors.cf4cf import CF4CF, draw_subsets
-from cf4cf_cli.metalevel.selectors.collaborative import factorised, similarities, user_based
+from cf4cf_cli.metalevel.selectors.cf4cf import CF4CF, draw_subsets, factorised, similarities, user_based
 from cf4cf_cli.metalevel.selectors.hybrid import Hybrid, held_out_errors
 from cf4cf_cli.metalevel.settings import EvaluateSettings, MetaSettings, SelectorEntry
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cf4cf_cli.metalevel.classification import LEARNERS
 from cf4cf_cli.metalevel.evaluation import evaluate_study
-from cf4cf_cli.metalevel.learners import LEARNERS
 from cf4cf_cli.metalevel.settings import EvaluateSettings, MetaSettings
 from cf4cf_cli.metalevel.tables import StudyTables
 from cf4cf_cli.report.study_report import write_report

@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cf4cf_cli.report.latex import escape
-from cf4cf_cli.report.spreadsheet import to_csv
+from cf4cf_cli.report.gallery import escape, to_csv
 from cf4cf_cli.report.wording import percent
 
 

@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cf4cf_cli.report.figures.canvas import house_style, label
-from cf4cf_cli.report.figures.trade_off import on_front
-from cf4cf_cli.report.ranking_test import RankingTest
+from cf4cf_cli.report.figures.plots import on_front
 from cf4cf_cli.report.sections import cf4cf
-from cf4cf_cli.report.study_view import StudyView
+from cf4cf_cli.report.study_view import RankingTest, StudyView
 
 
 @given(st.lists(st.integers(1, 20), min_size=2, max_size=9), st.integers(1, 8))

@@ -1,10 +1,15 @@
 import pandas as pd
 import pytest
 
-from cf4cf_cli.report.findings.algorithms import best_algorithm
-from cf4cf_cli.report.findings.caveats import caveats, generated_data
-from cf4cf_cli.report.findings.selectors import best_selector, cf4cf_against_rivals, metafeatures_alone
-from cf4cf_cli.report.sections import algorithms, runs
+from cf4cf_cli.report.findings import (
+    best_algorithm,
+    best_selector,
+    caveats,
+    cf4cf_against_rivals,
+    generated_data,
+    metafeatures_alone,
+)
+from cf4cf_cli.report.sections import algorithms, setup
 from cf4cf_cli.report.study_view import StudyView
 
 
@@ -114,7 +119,7 @@ def test_failures_skips_and_model_notes_are_all_told(small_study):
     study = StudyView(small_study | {"runs": table})
     assert "2 of 80 runs failed: model-00, on data-00." in caveats(study)
     assert {
-        part.title: [cell.text for cell in next(part.rows())][2:] for part in runs.section(study).parts
+        part.title: [cell.text for cell in next(part.rows())][2:] for part in setup.runs_section(study).parts
     } == {
         "Failed runs": ["model-00", "2", "out of time"],
         "Skipped runs": ["model-01", "1", "too few test users"],

@@ -1,4 +1,4 @@
-"""The contract that every selector keeps."""
+"""The contract that every selector keeps, and the baselines that a selector has to beat."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
+from cf4cf_cli.metalevel.rankings import filled, mean_of_known, regrets, to_ratings
 from cf4cf_cli.settings import Settings
 
 Input = Literal["metafeatures", "landmarkers", "trials"]
@@ -46,3 +47,33 @@ class Selector(Settings):
         if "metafeatures" in self.needs and not study.has_metafeatures:
             return "there are no metafeatures"
         return None
+
+
+class AverageRank(Selector):
+    """The same ranking for every dataset: by mean position on the known ones."""
+
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
+        return lambda evidence: Prediction(known.average_ratings)
+
+
+class SingleBest(Selector):
+    """The same ranking for every dataset: by mean score relative to the best on the known ones."""
+
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
+        losses = mean_of_known(regrets(known.utilities), default=float("inf"))
+        return lambda evidence: Prediction(-losses)
+
+    def obstacle(self, study: Knowledge) -> str | None:
+        return "the tables hold ranks, not scores" if study.ranks_only else None
+
+
+class Landmarkers(Selector):
+    """The ranking on a sample of the new dataset, as it stands."""
+
+    needs: ClassVar[tuple[Input, ...]] = ("landmarkers",)
+    learns: ClassVar[bool] = False
+
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
+        return lambda evidence: Prediction(
+            filled(to_ratings(evidence.landmarkers), known.average_ratings), landmarkers_run=True
+        )

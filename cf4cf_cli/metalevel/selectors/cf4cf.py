@@ -1,18 +1,34 @@
-"""CF4CF (Cunha, Soares and de Carvalho, RecSys 2018), section 3."""
+"""CF4CF, and its collaborative-filtering models, in which datasets are the users and algorithms the items.
+
+A model is fitted on datasets × algorithms ratings, and completes draws × algorithms active ratings.
+"""
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from cf4cf_cli.metalevel.features import nearest, weighted_ratings
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
-from cf4cf_cli.metalevel.rankings import filled, positions, rating_of, to_ratings
+from cf4cf_cli.metalevel.rankings import (
+    MIDDLE_RATING,
+    filled,
+    mean_of_known,
+    positions,
+    rating_of,
+    to_ratings,
+)
 from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
-from cf4cf_cli.metalevel.selectors.collaborative import Completer, Similarity, factorised, user_based
 
 _THINNED_MATRICES = 5  # how many samples of N_ratings ratings a result is averaged over
+
+Similarity = Literal["msd", "cosine", "pearson"]
+Completer = Callable[[np.ndarray], np.ndarray]
+
+_ALS_SWEEPS = 10
 
 
 class CF4CF(Selector):
@@ -82,3 +98,49 @@ def _sample(available: np.ndarray, size: int, rng: np.random.Generator) -> np.nd
     """Keeps `size` of the available entries along the last axis, or all where there are fewer."""
     tickets = np.where(available, rng.random(available.shape), np.inf)
     return available & (tickets <= np.sort(tickets, axis=-1)[..., size - 1, None])
+
+
+def user_based(ratings: np.ndarray, neighbours: int, similarity: Similarity) -> Completer:
+    """The similarity-weighted mean rating of the most similar datasets (Sarwar et al. 2000)."""
+    averages = mean_of_known(ratings, default=MIDDLE_RATING)
+
+    def complete(active: np.ndarray) -> np.ndarray:
+        alike = similarities(active, ratings, similarity)
+        return weighted_ratings(nearest(alike, neighbours) * np.maximum(alike, 0), ratings, averages)
+
+    return complete
+
+
+def similarities(active: np.ndarray, ratings: np.ndarray, similarity: Similarity) -> np.ndarray:
+    """Draws × datasets, each over the algorithms that both have rated; 0 where that is undefined."""
+    in_x, in_y = (~np.isnan(active)).astype(float), (~np.isnan(ratings.T)).astype(float)
+    x, y = filled(active, 0), filled(ratings.T, 0)
+    shared = in_x @ in_y
+    count = np.maximum(shared, 1)
+    xx, xy, yy = x**2 @ in_y, x @ y, in_x @ y**2
+    if similarity == "msd":
+        return (shared > 0) / (1 + (xx - 2 * xy + yy) / count)
+    if similarity == "pearson":
+        sum_x, sum_y = x @ in_y, in_x @ y
+        xx, xy, yy = xx - sum_x**2 / count, xy - sum_x * sum_y / count, yy - sum_y**2 / count
+    defined = (xx > 1e-9) & (yy > 1e-9)
+    return np.round(defined * xy / np.sqrt(np.where(defined, xx * yy, 1)), 12)
+
+
+def factorised(ratings: np.ndarray, factors: int, regularization: float) -> Completer:
+    """Each algorithm's mean rating plus a low-rank part, by alternating least squares."""
+    averages = mean_of_known(ratings, default=MIDDLE_RATING)
+    residuals = ratings - averages
+    # Starting from the SVD needs no seed, and leaves only the gaps to be worked out.
+    _, strengths, directions = np.linalg.svd(filled(residuals, 0), full_matrices=False)
+    algorithms = (directions.T * np.sqrt(strengths))[:, :factors]
+    for _ in range(_ALS_SWEEPS):
+        datasets = _ridge(residuals, algorithms, regularization)
+        algorithms = _ridge(residuals.T, datasets, regularization)
+    return lambda active: averages + _ridge(active - averages, algorithms, regularization) @ algorithms.T
+
+
+def _ridge(targets: np.ndarray, basis: np.ndarray, regularization: float) -> np.ndarray:
+    """For each row of `targets`, the weights of `basis` that best give its known entries."""
+    grams = (basis.T * ~np.isnan(targets)[:, None, :]) @ basis + regularization * np.eye(basis.shape[1])
+    return np.linalg.solve(grams, (filled(targets, 0) @ basis)[..., None])[..., 0]

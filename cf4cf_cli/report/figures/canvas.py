@@ -1,24 +1,27 @@
-"""The style that all figures share, and their layout.
+"""The style, fonts and layout that all figures share.
 
 Lengths are in points, from the top left. Margins are worked out from the widths of the labels, because
 matplotlib's layout engines draw a figure once more for each file that is saved.
 """
 
 import math
+import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib
+from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from cf4cf_cli.report.figures.fonts import font_families
+from cf4cf_cli.hashing import digest
 from cf4cf_cli.report.wording import printable
 
 WIDTH = 720
@@ -66,6 +69,10 @@ _STYLE: dict[Any, Any] = {
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.4,
 }
+
+_WHOLE_FONT, _SUBSET_FONT = "DejaVu Sans", "DejaVu Sans Latin"
+_FONT_FILES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
+_CHARACTERS = [*range(0x20, 0x100), *map(ord, "−≤…")]
 
 
 @contextmanager
@@ -131,3 +138,32 @@ def panels(
         across = math.ceil(len(names) / legend_rows)
         figure.legend(handles, names, loc="upper center", ncols=across, borderaxespad=0)
     return figure, figure.axes
+
+
+@cache
+def font_families() -> list[str]:
+    """A Latin subset of matplotlib's own font, kept in its cache folder, and then the whole font.
+
+    To embed a TrueType font, matplotlib parses all 6,000 glyphs for each PDF, which takes longer than all
+    the rest of a report.
+    """
+    for weight, name in _FONT_FILES.items():
+        path = Path(matplotlib.get_cachedir(), f"cf4cf-{digest(matplotlib.__version__, _CHARACTERS)}-{name}")
+        if not path.exists():
+            _subset_font(Path(matplotlib.get_data_path(), "fonts", "ttf", name), path)
+        fontManager.ttflist.append(
+            FontEntry(fname=str(path), name=_SUBSET_FONT, weight=weight, size="scalable")
+        )
+    return [_SUBSET_FONT, _WHOLE_FONT, "sans-serif"]
+
+
+def _subset_font(whole: Path, target: Path) -> None:
+    options = subset.Options(hinting=False, legacy_kern=True, name_IDs=["*"])
+    options.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH", "FFTM"]
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(unicodes=_CHARACTERS)
+    draft = target.with_suffix(f".{uuid.uuid4().hex}")  # two studies may do this at once
+    with subset.load_font(whole, options) as font:
+        subsetter.subset(font)
+        font.save(draft)
+    draft.replace(target)

@@ -9,12 +9,10 @@ from cf4cf_cli.metalevel.classification import winners
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.rankings import mean_of_known, positions, regrets
 from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
-from cf4cf_cli.report.figures.heat_map import heat_map
-from cf4cf_cli.report.figures.rows import intervals
-from cf4cf_cli.report.figures.trade_off import trade_off
-from cf4cf_cli.report.sections.differences import difference_chart
-from cf4cf_cli.report.study_view import NOISE_IN_ERRORS, StudyView
-from cf4cf_cli.report.wording import listed, metric_name, number, score
+from cf4cf_cli.report.figures.diagrams import critical_difference, heat_map
+from cf4cf_cli.report.figures.plots import intervals, trade_off
+from cf4cf_cli.report.study_view import NOISE_IN_ERRORS, RankingTest, StudyView
+from cf4cf_cli.report.wording import chance, held_out, listed, metric_name, number, score
 
 _REGRET_EDGES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _RANK_BANDS = 9
@@ -158,3 +156,23 @@ def _regret_against_time(study: StudyView) -> list[Chart]:
     draw = partial(trade_off, by_metric, "mean seconds to fit and score a fold", "mean regret (%)", True)
     chart = Chart("algorithms regret against time", "Regret against time, for algorithms", caption, draw)
     return [chart] if by_metric else []
+
+
+def difference_chart(
+    compared: str, metric: str, test: RankingTest, is_folded: bool, holdout: str = ""
+) -> Chart:
+    setting = metric_name(metric) + (f", {held_out(holdout)}" if holdout else "")
+    basis = "by Kendall's tau " * bool(holdout)
+    bold = ", and bold marks the leader's group" * test.is_decisive
+    caption = (
+        f"Mean ranks {basis}over the {test.datasets} datasets that have no gap: further left is better. A "
+        f"thick bar joins those whose differences are within noise{bold}. Friedman test: "
+        f"{chance(test.p_value)}. CD is Nemenyi's critical difference."
+    )
+    return Chart(
+        f"critical difference {compared} {holdout} {metric}",
+        f"Which {compared} really differ: {setting}",
+        caption,
+        partial(critical_difference, test, setting),
+        is_folded=is_folded,
+    )

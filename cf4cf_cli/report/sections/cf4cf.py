@@ -7,8 +7,8 @@ import pandas as pd
 
 from cf4cf_cli.report.exhibits import Chart, Exhibit, Section
 from cf4cf_cli.report.figures.canvas import GREY, INK, Look, look
-from cf4cf_cli.report.figures.curves import Curve, curves
-from cf4cf_cli.report.figures.procedure import procedure
+from cf4cf_cli.report.figures.diagrams import procedure
+from cf4cf_cli.report.figures.plots import Curve, curves
 from cf4cf_cli.report.study_view import RIVALS, StudyView
 from cf4cf_cli.report.wording import held_out, metric_name
 

@@ -4,11 +4,10 @@ from functools import partial
 
 import pandas as pd
 
-from cf4cf_cli.metalevel.learners import BASELINE
+from cf4cf_cli.metalevel.classification import BASELINE
 from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
 from cf4cf_cli.report.figures.canvas import INK, look
-from cf4cf_cli.report.figures.curves import Curve, curves
-from cf4cf_cli.report.figures.rows import bars
+from cf4cf_cli.report.figures.plots import Curve, bars, curves
 from cf4cf_cli.report.study_view import StudyView
 from cf4cf_cli.report.wording import metric_name
 

@@ -5,9 +5,8 @@ from functools import partial
 import pandas as pd
 
 from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
-from cf4cf_cli.report.figures.rows import intervals
-from cf4cf_cli.report.figures.trade_off import trade_off
-from cf4cf_cli.report.sections.differences import difference_chart
+from cf4cf_cli.report.figures.plots import intervals, trade_off
+from cf4cf_cli.report.sections.algorithms import difference_chart
 from cf4cf_cli.report.study_view import StudyView
 from cf4cf_cli.report.wording import held_out, interval, metric_name, number, percent
 

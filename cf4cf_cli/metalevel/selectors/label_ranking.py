@@ -1,14 +1,42 @@
-"""Label ranking with a forest."""
+"""Label ranking: selectors that predict the order of the algorithms from metafeatures alone."""
 
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.metalevel.features import FeatureSet, feature_columns, quantiles
+from cf4cf_cli.metalevel.features import (
+    FeatureSet,
+    Standardiser,
+    feature_columns,
+    nearest,
+    quantiles,
+    weighted_ratings,
+)
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.rankings import filled
 from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
+
+
+class KnnLabelRanker(Selector):
+    """The mean ranking of the known datasets that are nearest in standardised metafeatures."""
+
+    needs: ClassVar[tuple[Input, ...]] = ("metafeatures",)
+
+    neighbours: int = Field(3, ge=1)
+    features: FeatureSet = "paper"
+
+    def fit(self, known: Knowledge, seed: int) -> Ranker:
+        columns = feature_columns(self.features, known.features)
+        standardise = Standardiser.fit(known.metafeatures[:, columns])
+        points = standardise(known.metafeatures[:, columns])
+
+        def predict(evidence: Evidence) -> Prediction:
+            distances = np.linalg.norm(points - standardise(evidence.metafeatures[columns]), axis=1)
+            weights = nearest(-distances, self.neighbours)
+            return Prediction(weighted_ratings(weights, known.ratings, known.average_ratings))
+
+        return predict
 
 
 class Forest(Selector):

@@ -1,6 +1,7 @@
-"""Named points of regret against cost, and the front of those that nothing beats on both."""
+"""Figures on axes, with a panel for each metric: curves, bars, intervals, and regret against cost."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,93 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from cf4cf_cli.report.figures.canvas import BLUE, FONT_SIZE, GREY, INK, label, panels, text_width
+from cf4cf_cli.report.figures.canvas import (
+    BLUE,
+    FONT_SIZE,
+    GREY,
+    INK,
+    LINE,
+    Look,
+    label,
+    look,
+    panels,
+    text_width,
+    widest,
+)
 
 _LABEL_SIZE = 8
 _HALF_LINE = 5
 _CLEARANCE = np.array([5.5, 3.5])  # round a point, which its own label just keeps
 _RISES = (0, 11, -11, 22, -22, 33, -33, 44, -44, 55, -55, 66, -66)
+
+
+class Curve(NamedTuple):
+    name: str
+    look: Look
+    x: np.ndarray
+    y: np.ndarray
+    band: tuple[np.ndarray, np.ndarray] | None = None
+
+
+def curves(
+    by_panel: Mapping[str, Sequence[Curve]], x_label: str, y_label: str, x_ticks: Sequence[float] = ()
+) -> Figure:
+    """Without `x_ticks`, x counts something."""
+    legend = {curve.name: curve.look for drawn in by_panel.values() for curve in drawn}
+    height = 200 if len(by_panel) == 1 else 160
+    figure, all_axes = panels(list(by_panel), height, legend=list(legend.items()))
+    for axes, drawn in zip(all_axes, by_panel.values(), strict=True):
+        for curve in drawn:
+            if curve.band:
+                axes.fill_between(curve.x, *curve.band, color=curve.look["color"], alpha=0.13, linewidth=0)
+            axes.plot(curve.x, curve.y, markevery=1 + len(curve.x) // 16, **curve.look)
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+        if x_ticks:
+            axes.set_xticks(x_ticks)
+        axes.grid(axis="y")
+    return figure
+
+
+def bars(by_panel: Mapping[str, pd.Series], x_label: str) -> Figure:
+    """Each series has the names as its index."""
+    names = {title: list(values.index) for title, values in by_panel.items()}
+    figure, all_axes = _named_rows(names, x_label, LINE)
+    for axes, values in zip(all_axes, by_panel.values(), strict=True):
+        axes.barh(np.arange(len(values)), values, height=0.68, color=BLUE)
+    return figure
+
+
+def intervals(by_panel: Mapping[str, pd.DataFrame], x_label: str) -> Figure:
+    """Each table has `name`, `mean`, `low`, `high` and `series`. A name's series share its row."""
+    series = dict.fromkeys(name for table in by_panel.values() for name in table["series"])
+    looks: dict[str, Look] = {name: look(number) | {"linestyle": ""} for number, name in enumerate(series)}
+    names = {title: list(table["name"].unique()) for title, table in by_panel.items()}
+    figure, all_axes = _named_rows(names, x_label, LINE + 3 * len(series), list(looks.items()))
+    for axes, (title, table) in zip(all_axes, by_panel.items(), strict=True):
+        for number, (name, its_look) in enumerate(looks.items()):
+            rows = table[table["series"] == name]
+            y = pd.Index(names[title]).get_indexer(rows["name"]) + 0.32 * (number - (len(looks) - 1) / 2)
+            axes.hlines(y, rows["low"], rows["high"], color=its_look["color"], linewidth=1.2)
+            axes.plot(rows["mean"], y, **its_look)
+    return figure
+
+
+def _named_rows(
+    names: Mapping[str, list[str]], x_label: str, row_height: float, legend: Sequence[tuple[str, Look]] = ()
+) -> tuple[Figure, list[Axes]]:
+    labels = [[label(name) for name in panel] for panel in names.values()]
+    rows = max(map(len, labels))
+    left = min(max(map(widest, labels)), 280) + 12
+    figure, all_axes = panels(list(names), rows * row_height, left, legend)
+    for axes, its_labels in zip(all_axes, labels, strict=True):
+        axes.set(xlabel=x_label, ylim=(rows - 0.5, -0.5), yticks=[])
+        for row, text in enumerate(its_labels):  # a third of the time that ticks take
+            axes.text(-0.02, row, text, ha="right", va="center", transform=axes.get_yaxis_transform())
+        axes.xaxis.set_major_locator(MaxNLocator(5 if left < 160 else 3, steps=[1, 2, 5, 10]))
+        axes.grid(axis="x")
+    return figure, all_axes
 
 
 def on_front(points: pd.DataFrame) -> np.ndarray:
@@ -24,7 +106,7 @@ def on_front(points: pd.DataFrame) -> np.ndarray:
 
 
 def trade_off(by_panel: Mapping[str, pd.DataFrame], x_label: str, y_label: str, is_log: bool) -> Figure:
-    """Each table has `cost` and `regret`, with the names as its index."""
+    """Named points and their Pareto front. Each table has `cost` and `regret`, indexed by name."""
     most = max(map(len, by_panel.values()))
     figure, all_axes = panels(list(by_panel), 170 if most < 8 else 250)
     for axes, points in zip(all_axes, by_panel.values(), strict=True):
