@@ -1,11 +1,26 @@
 """What a run keeps, so that a new metric or a paired test needs no refit. Every field is an array."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+import errno
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 Status = Literal["ok", "failed", "skipped"]
+Cause = Literal[
+    "algorithm",  # it raised an error, or returned something other than scores
+    "diverged",  # its scores are not finite
+    "too little data",
+    "unsuitable",  # the task or the split cannot be used on this data
+    "memory",
+    "time",
+    "crashed",  # its process died
+    "disk full",
+    "cancelled",  # the caller's deadline came first
+    "unknown",  # it was stored by release 1, which kept no cause
+]
+
+LONGEST_REASON = 500
 
 
 class Ranks(NamedTuple):
@@ -30,15 +45,33 @@ Outcome = Ranks | Errors
 
 @dataclass(frozen=True)
 class RunResult:
+    """How a run went. Code decides by `status` and `cause`; `reason` is only for people to read."""
+
     status: Status
-    reason: str = ""  # why it failed or was skipped
+    cause: Cause | None = None  # why it failed or was skipped
+    reason: str = ""
     fit_seconds: float = 0.0  # CPU time, as if the run had shared no work with others
     eval_seconds: float = 0.0
     test_users: int = 0
     cold_users: int = 0  # test users with nothing to train on
     note: str = ""  # what the model wants said, such as that `max_items` applied
     tuned: dict[str, Any] | None = None  # the parameters that tuning chose
-    outcome: Outcome | None = None
+    outcome: Outcome | None = None  # None unless the status is ok, and in a survey of the store
+    # The rest is filled in by whoever had the run done.
+    label: str = ""  # what it was called when it ran
+    limit: float | None = None  # the bytes or the seconds that were not enough
+    scores: dict[str, list[float]] = field(default_factory=dict)  # each metric's value and standard error
+    scored_with: str = ""  # the version of the metrics behind `scores`
+
+    @classmethod
+    def from_error(cls, error: BaseException) -> Self:
+        """The result of a run that raised `error`."""
+        cause: Cause = "algorithm"
+        if isinstance(error, MemoryError):
+            cause = "memory"
+        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause = "disk full"
+        return cls("failed", cause, f"{type(error).__name__}: {error}"[:LONGEST_REASON])
 
     @property
     def seconds(self) -> float:

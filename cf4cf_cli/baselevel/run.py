@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from cf4cf_cli.algorithms.base import Algorithm, Predictor, Ranker, Task
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.folds import Fold, prepare_fold
+from cf4cf_cli.baselevel.folds import Fold, prepare_fold, unsuitable
 from cf4cf_cli.baselevel.outcomes import Errors, Outcome, RunResult
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.baselevel.ranks import rank_test_items
@@ -21,7 +21,6 @@ from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.hashing import derive_seed
 
 FOLD_BYTES_PER_RATING = 64
-LONGEST_REASON = 500
 MOST_WARM_UP_EPOCHS = 1000
 
 _warmed_up: set[str] = set()
@@ -30,22 +29,23 @@ _warmed_up: set[str] = set()
 def run(fold: Fold, configuration: Configuration, memory_limit: int | None = None) -> RunResult:
     """Fit a configuration on a fold and judge it. An algorithm's fault gives a failed result."""
     if fold.problem:
-        return RunResult("skipped", fold.problem)
+        is_unsuitable = unsuitable(fold.train_rows, fold.protocol)
+        return RunResult("skipped", "unsuitable" if is_unsuitable else "too little data", fold.problem)
     try:
         needed = estimate_memory(configuration, fold.train_rows.shape)
         if memory_limit is not None and needed > memory_limit:
             reason = (
                 f"needs about {needed / 1e9:.2f} GB of memory, and {memory_limit / 1e9:.2f} GB is allowed"
             )
-            return RunResult("skipped", reason)
+            return RunResult("skipped", "memory", reason)
         warm_up(configuration)
         if configuration.tune is None:
             return _fit_and_judge(fold, configuration)
         return _tune_then_judge(fold, configuration)
     except BadScores as error:
-        return RunResult("failed", str(error))
+        return RunResult("failed", "diverged", str(error))
     except (Exception, SystemExit) as error:  # users' code runs here too
-        return RunResult("failed", f"{type(error).__name__}: {error}"[:LONGEST_REASON])
+        return RunResult.from_error(error)
 
 
 def fit(train: TrainingSet, configuration: Configuration, seed: int) -> Ranker | Predictor:
@@ -127,7 +127,9 @@ def _tune_then_judge(fold: Fold, configuration: Configuration) -> RunResult:
     # Tuning is handed the validation fold alone, which holds training rows only.
     validation = fold.validation
     if validation.problem:
-        return RunResult("skipped", f"no validation split to tune on: {validation.problem}")
+        return RunResult(
+            "skipped", "too little data", f"no validation split to tune on: {validation.problem}"
+        )
     chosen, seconds = tune(configuration, lambda trial: run(validation, trial), validation.seed)
     validation.train.forget()
     tuned = configuration.fixed(chosen)

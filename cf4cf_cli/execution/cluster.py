@@ -5,7 +5,6 @@ in the same killable child process as on one machine, so that no run can take a 
 """
 
 import logging
-import multiprocessing
 import tempfile
 import threading
 import time
@@ -20,8 +19,8 @@ from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution import machine
 from cf4cf_cli.execution.executors import MEMORY_SHARE, Host, Slot, Stopped
-from cf4cf_cli.execution.job import RunJob
-from cf4cf_cli.execution.worker import Ending, Limits, Worker, wait_for_any
+from cf4cf_cli.execution.job import Assignment
+from cf4cf_cli.execution.worker import JobResult, Worker, wait_for_any
 from cf4cf_cli.units import show_duration
 
 log = logging.getLogger(__name__)
@@ -83,12 +82,11 @@ class ClusterExecutor:
             self._refresh()
         return self._hosts
 
-    def start(self, slot: Slot, job: RunJob, limits: Limits) -> None:
-        host, folder = slot.host, job.prepared.folder
+    def start(self, slot: Slot, assignment: Assignment) -> None:
+        host, prepared = slot.host, assignment.job.prepared
+        folder = prepared.folder
         files = (
-            {}
-            if folder in self._datasets[host]
-            else {it.name: it.read_bytes() for it in folder.glob("*.npy")}
+            {} if folder in self._datasets[host] else {it.name: it.read_bytes() for it in prepared.files()}
         )
         try:
             if host not in self._sessions:
@@ -99,7 +97,7 @@ class ClusterExecutor:
                 [sent] = self._client.scatter([files], workers=[host], hash=False, timeout=5)
                 self._datasets[host][folder] = self._submit(host, Session.receive, session, folder.name, sent)
             after = [self._datasets[host][folder], self._releases.pop(slot, None)]
-            future = self._submit(host, Session.run, session, slot.number, job, limits, after)
+            future = self._submit(host, Session.run, session, slot.number, assignment, after)
         except Exception as error:  # Dask has many ways to say that the other end has gone
             log.debug("could not reach %s: %r", host, error)
             self._lost.add(slot)
@@ -109,21 +107,22 @@ class ClusterExecutor:
         self._running[slot] = future
         self._used.add(slot)
 
-    def wait(self) -> dict[Slot, Ending | None]:
-        self._news.wait(REFRESH_SECONDS)
+    def wait(self, seconds: float) -> dict[Slot, JobResult | None]:
+        self._news.wait(min(seconds, REFRESH_SECONDS))
         self._news.clear()
-        ended: dict[Slot, Ending | None] = {}
+        ended: dict[Slot, JobResult | None] = {}
         for slot, future in list(self._running.items()):
             if future.done():
-                ended[slot] = self._ending(self._running.pop(slot))
-        for slot in [slot for slot, ending in ended.items() if ending is None]:
+                ended[slot] = self._result(self._running.pop(slot))
+        for slot in [slot for slot, result in ended.items() if result is None]:
             self._forget(slot.host)
         ended |= dict.fromkeys(self._lost)
         self._lost.clear()
         return ended
 
     def release(self, slot: Slot) -> None:
-        if slot in self._used and slot.host in self._sessions:
+        # Dropping a running future cancels it, which stops the slot's process.
+        if self._running.pop(slot, None) is None and slot in self._used and slot.host in self._sessions:
             self._releases[slot] = self._submit(
                 slot.host, Session.release, self._sessions[slot.host], slot.number
             )
@@ -136,7 +135,7 @@ class ClusterExecutor:
     def _submit(self, host: str, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, workers=[host], pure=False)
 
-    def _ending(self, future: Any) -> Ending | None:
+    def _result(self, future: Any) -> JobResult | None:
         from distributed import CancelledError, KilledWorker
 
         try:
@@ -145,7 +144,7 @@ class ClusterExecutor:
         except (CancelledError, KilledWorker, TimeoutError):
             return None
         except Exception as error:
-            return Ending("raised", f"{error!r}; is the same cf4cf installed on the whole cluster?")
+            return JobResult("raised", f"{error!r}; is the same cf4cf installed on the whole cluster?")
 
     def _refresh(self) -> None:
         client = self._client
@@ -179,7 +178,6 @@ class Session:
     def __init__(self) -> None:
         from distributed import get_worker
 
-        multiprocessing.current_process().daemon = False  # a daemon may not start processes
         self._folder = tempfile.TemporaryDirectory(prefix="cf4cf-", dir=get_worker().local_directory)
         self._workers: dict[int, Worker] = defaultdict(lambda: Worker(fork=False))
 
@@ -193,22 +191,24 @@ class Session:
         for file, content in files.items():
             (folder / file).write_bytes(content)
 
-    def run(self, number: int, job: RunJob, limits: Limits, after: Any) -> Ending | None:
+    def run(self, number: int, assignment: Assignment, after: Any) -> JobResult | None:
         """Dask calls this once the futures in `after` are done."""
         from distributed import get_worker
 
+        job = assignment.job
         folder = Path(self._folder.name, job.prepared.folder.name)
         if not folder.exists():
             return None
         host, worker = get_worker(), self._workers[number]
         task = host.state.tasks[host.get_current_task()]
-        worker.start(replace(job, prepared=replace(job.prepared, folder=folder)), limits)
-        while (ending := worker.poll()) is None:
+        job = replace(job, prepared=replace(job.prepared, folder=folder))
+        worker.start(replace(assignment, job=job), assignment.limits)
+        while (result := worker.poll()) is None:
             if task.state == "cancelled":
                 worker.stop()
                 return None
             wait_for_any([worker])
-        return ending
+        return result
 
     def release(self, number: int) -> None:
         self._workers[number].stop()

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, Protocol
 
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.execution import machine
-from cf4cf_cli.execution.job import RunJob
-from cf4cf_cli.execution.worker import Ending, Limits, Worker, wait_for_any
+from cf4cf_cli.execution.job import Assignment
+from cf4cf_cli.execution.worker import JobResult, Limits, Meter, Worker, wait_for_any
 
 MEMORY_SHARE = 0.85  # the rest is for the interpreters, the mapped datasets and the system
 NO_LIMITS = Limits(float("inf"), 2**63)
 
 
-class Stopped(Exception):
-    """The study cannot go on for now, through no fault of a run. What has finished is kept."""
+class Stopped(OSError):
+    """The work cannot go on for now, through no fault of a run. What has finished is kept."""
 
 
 class Slot(NamedTuple):
@@ -36,28 +36,29 @@ class Executor(Protocol):
         """The bytes that a run may have if it has a host to itself."""
 
     def prepare(self, configurations: Iterable[Configuration]) -> None:
-        """Called before the first run of a stage."""
+        """Load what these configurations need, where that saves each worker from doing so."""
 
     def hosts(self) -> dict[str, Host]:
         """At least one. They may come and go."""
 
-    def start(self, slot: Slot, job: RunJob, limits: Limits) -> None: ...
+    def start(self, slot: Slot, assignment: Assignment) -> None: ...
 
-    def wait(self) -> dict[Slot, Ending | None]:
-        """The runs that end within a moment. None stands for one that was lost with its host."""
+    def wait(self, seconds: float) -> dict[Slot, JobResult | None]:
+        """The runs that end soon, within `seconds` at most. None stands for one lost with its host."""
 
     def release(self, slot: Slot) -> None:
-        """Free the memory of an idle slot."""
+        """Stop what the slot is doing, and free its memory."""
 
     def close(self) -> None:
         """Stop whatever is running."""
 
 
 class LocalExecutor:
-    def __init__(self, jobs: int, memory: int | None, output: Path) -> None:
+    def __init__(self, jobs: int, memory: int | None, output: Path | None) -> None:
         self._jobs, self._memory = jobs, memory or NO_LIMITS.memory
         self._workers: dict[Slot, Worker] = defaultdict(lambda: Worker(output))
         self._busy: set[Slot] = set()
+        self._host: Host | None = None
 
     def most_memory(self) -> int:
         # From the total, so that whether a run is skipped does not depend on what else is running.
@@ -68,23 +69,26 @@ class LocalExecutor:
             from cf4cf_cli.baselevel.run import warm_up
 
             warm_up(configuration)
-        self._host = Host(self._jobs, min(self._memory, int(MEMORY_SHARE * machine.available_memory())))
+        self._host = None
 
     def hosts(self) -> dict[str, Host]:
+        if self._host is None:  # measured while no run takes any of the memory
+            self._host = Host(self._jobs, min(self._memory, int(MEMORY_SHARE * machine.available_memory())))
         return {"local": self._host}
 
-    def start(self, slot: Slot, job: RunJob, limits: Limits) -> None:
-        self._workers[slot].start(job, limits)
+    def start(self, slot: Slot, assignment: Assignment) -> None:
+        self._workers[slot].start(assignment, assignment.limits)
         self._busy.add(slot)
 
-    def wait(self) -> dict[Slot, Ending | None]:
-        wait_for_any([self._workers[slot] for slot in self._busy])
-        ended = {slot: ending for slot in self._busy if (ending := self._workers[slot].poll())}
+    def wait(self, seconds: float) -> dict[Slot, JobResult | None]:
+        wait_for_any([self._workers[slot] for slot in self._busy], seconds)
+        ended = {slot: result for slot in self._busy if (result := self._workers[slot].poll())}
         self._busy -= ended.keys()
         return dict(ended)
 
     def release(self, slot: Slot) -> None:
         self._workers[slot].stop()
+        self._busy.discard(slot)
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -105,8 +109,8 @@ def parallel_map(function: Callable[[Any], Any], items: list[Any], jobs: int) ->
                 worker.start(partial(_apply, function, items[index]), NO_LIMITS)
             wait_for_any(list(busy))
             for worker, index in list(busy.items()):
-                if ending := worker.poll():
-                    results[index] = ending.value if ending.kind == "done" else function(items[index])
+                if result := worker.poll():
+                    results[index] = result.value if result.kind == "done" else function(items[index])
                     del busy[worker]
                     idle.append(worker)
     finally:
@@ -115,5 +119,5 @@ def parallel_map(function: Callable[[Any], Any], items: list[Any], jobs: int) ->
     return [results[index] for index in range(len(items))]
 
 
-def _apply(function: Callable[[Any], Any], item: Any, start_clock: Callable[[], None]) -> Any:
+def _apply(function: Callable[[Any], Any], item: Any, meter: Meter) -> Any:
     return function(item)

@@ -1,11 +1,10 @@
-"""What a worker does for one run, on this machine or on another."""
+"""A job is one configuration on one fold. This is what a worker does for it, here or on another machine."""
 
-import errno
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cf4cf_cli.baselevel import metrics, ranking_metrics
 from cf4cf_cli.baselevel.configuration import Configuration
@@ -14,77 +13,105 @@ from cf4cf_cli.baselevel.outcomes import Outcome, RunResult
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.execution.prepared import Prepared
-from cf4cf_cli.execution.run_store import Record, encode
+from cf4cf_cli.execution.worker import Limits, Meter
 from cf4cf_cli.hashing import digest
 
 if TYPE_CHECKING:
     from cf4cf_cli.baselevel.folds import Fold
 
+MOST_FOLDS = 6  # that a worker keeps
 
-_DISK_IS_FULL = tuple(f"OSError: [Errno {number}]" for number in (errno.ENOSPC, errno.EDQUOT))
-
-_last_fold: dict[str, "Fold"] = {}  # at most one; the runs of a task share it, and the work it caches
+_folds: dict[str, "Fold"] = {}  # this worker's, with the work that runs share on them; the latest comes last
 
 
-@dataclass(frozen=True)
-class RunJob:
-    key: str
-    label: str
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One configuration on one fold. Jobs are compared by identity, so each can be a dictionary's key."""
+
     prepared: Prepared
     protocol: EvaluationProtocol
     fold: int
     seed: int
     configuration: Configuration
-    metrics: tuple[str, ...]
-    memory_limit: int
+    metrics: tuple[str, ...] = ()  # what the worker measures for the result's `scores`
+    dataset: str = "the data"  # its name in messages
+    key: str = ""  # the `run_key`; if it is given, a worker that arrives at another refuses the job
 
-    def __call__(self, start_clock: Callable[[], None]) -> tuple[Record, bytes]:
-        """The run's record, and its file for the store."""
-        from cf4cf_cli.baselevel.run import run, warm_up
+    @cached_property
+    def fold_id(self) -> str:
+        return digest(self.prepared.folder.name, self.protocol.model_dump(), self.fold, self.seed)
 
-        data = self.protocol.identity(self.prepared.fingerprint, self.prepared.scale)
-        if run_key(data, self.fold, self.configuration.identity(), self.seed) != self.key:
-            raise RuntimeError(f"the worker has another version of cf4cf, or of {self.configuration.use}")
-        warm_up(self.configuration)
-        fold = cached_fold(self.prepared, self.protocol, self.fold, self.seed)
-        is_too_large = memory_for(self.configuration, fold.train_rows.shape) > self.memory_limit
-        if not is_too_large:  # else it is about to be skipped, and must not be stopped first
-            start_clock()
-        result = run(fold, self.configuration, self.memory_limit)
-        if result.reason.startswith(_DISK_IS_FULL):  # no fault of the algorithm's, so not to be stored
-            raise RuntimeError(result.reason)
-        lacked_memory = (is_too_large and not fold.problem) or result.reason.startswith("MemoryError")
-        described: dict[str, Any] = {
-            field.name: getattr(result, field.name) for field in fields(RunResult) if field.name != "outcome"
-        }
-        record = Record(
-            **described,
-            label=self.label,
-            stopped_by={"memory": self.memory_limit} if lacked_memory else {},
-            scores=score(self.metrics, result.outcome) if result.outcome else {},
-            scored_with=metrics_version(),
-        )
-        return record, encode(record, result.outcome)
+    @property
+    def shape(self) -> Shape:
+        """About the size of what the run sees."""
+        users, items, ratings = self.prepared.shape
+        if sample := self.protocol.sample:
+            ratings = round(ratings * sample.fraction) + 1
+            users = round(users * sample.fraction) + 1 if sample.by == "user" else users
+        return Shape(min(users, ratings), min(items, ratings), ratings)
+
+    @property
+    def label(self) -> str:
+        return f"{self.configuration.name} on {'a sample of ' if self.protocol.sample else ''}{self.dataset}"
+
+    def __str__(self) -> str:
+        return f"{self.label}, fold {self.fold}"
 
 
-def cached_fold(prepared: Prepared, protocol: EvaluationProtocol, number: int, seed: int) -> "Fold":
-    """The fold, prepared only if it is not the one that this process used last."""
-    from cf4cf_cli.baselevel.folds import prepare_fold
+class Held(NamedTuple):
+    """What a worker keeps between jobs."""
 
-    identity = digest(protocol.identity(prepared.fingerprint, prepared.scale), number, seed)
-    if identity not in _last_fold:
-        _last_fold.clear()
-        _last_fold[identity] = prepare_fold(prepared.load(), protocol, number, seed)
-    return _last_fold[identity]
+    folds: frozenset[str] = frozenset()  # by `Job.fold_id`
+    memory: int = 0
 
 
-def memory_for(configuration: Configuration, shape: Shape) -> int:
-    from cf4cf_cli.baselevel.run import estimate_memory
+@dataclass(frozen=True)
+class Assignment:
+    """A job as it is sent to a worker."""
 
-    try:
-        return estimate_memory(configuration, shape)
-    except Exception:  # a user's own code; the run itself will fail with the reason
-        return 0
+    job: Job
+    limits: Limits
+    spare_memory: int  # the worker keeps other folds than the job's while it uses no more bytes than this
+
+    def __call__(self, meter: Meter) -> tuple[RunResult, Held]:
+        job = self.job
+        with meter.exempting():
+            from cf4cf_cli.baselevel.run import run, warm_up
+
+            configuration = _checked_configuration(job) if job.key else job.configuration
+            warm_up(configuration)
+        fold = self._fold(meter)
+        meter.start()
+        result = run(fold, configuration, self.limits.memory)
+        if result.outcome and job.metrics:
+            result = replace(result, scores=score(job.metrics, result.outcome), scored_with=metrics_version())
+        return result, Held(frozenset(_folds), meter.used())
+
+    def _fold(self, meter: Meter) -> "Fold":
+        from cf4cf_cli.baselevel.folds import prepare_fold
+
+        job = self.job
+        fold = _folds.pop(job.fold_id, None)
+        while _folds and (len(_folds) >= MOST_FOLDS or meter.used() >= self.spare_memory):
+            del _folds[next(iter(_folds))]
+        if fold is None:
+            fold = prepare_fold(job.prepared.load(), job.protocol, job.fold, job.seed)
+        _folds[job.fold_id] = fold
+        return fold
+
+
+def data_identity(prepared: Prepared, protocol: EvaluationProtocol) -> dict[str, Any]:
+    """The first part of a run's key."""
+    return protocol.identity(prepared.fingerprint, prepared.scale)
+
+
+def _checked_configuration(job: Job) -> Configuration:
+    # A fresh copy holds no algorithm, so its identity comes from the code on this machine.
+    [configuration] = job.configuration.expanded()
+    data = data_identity(job.prepared, job.protocol)
+    if run_key(data, job.fold, configuration.identity(), job.seed) != job.key:
+        raise RuntimeError(f"the worker has another version of cf4cf, or of {configuration.use}")
+    return configuration
 
 
 def score(names: Iterable[str], outcome: Outcome) -> dict[str, list[float]]:

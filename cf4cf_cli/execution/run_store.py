@@ -9,42 +9,19 @@ import json
 import os
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cf4cf_cli.baselevel.outcomes import Errors, Outcome, Ranks, Status
+from cf4cf_cli.baselevel.outcomes import Errors, Outcome, Ranks, RunResult
 from cf4cf_cli.files import FORMAT_VERSION, replacing
 
 _OUTCOMES = {kind.__name__: kind for kind in (Ranks, Errors)}
 
 
-@dataclass(frozen=True)
-class Record:
-    """All that is kept of a run but its outcome. The first fields are those of `RunResult`."""
-
-    status: Status
-    reason: str = ""
-    fit_seconds: float = 0.0
-    eval_seconds: float = 0.0
-    test_users: int = 0
-    cold_users: int = 0
-    note: str = ""
-    tuned: dict[str, Any] | None = None
-    label: str = ""  # what it was called when it ran; only for showing
-    stopped_by: dict[str, float] = field(default_factory=dict)  # the one of its `Limits` that it met
-    scores: dict[str, list[float]] = field(default_factory=dict)  # each metric's value and standard error
-    scored_with: str = ""  # the version of the metrics behind `scores`
-
-    @property
-    def seconds(self) -> float:
-        return self.fit_seconds + self.eval_seconds
-
-
 class Stored(NamedTuple):
-    record: Record
+    record: RunResult  # without its outcome
     stamp: tuple[int, int]  # the file's size and time; where they are unchanged, it is not read again
 
     @property
@@ -53,20 +30,32 @@ class Stored(NamedTuple):
         return self.stamp[1] / 1e9
 
 
-def encode(record: Record, outcome: Outcome | None = None) -> bytes:
+def _encode(result: RunResult) -> bytes:
     import pyarrow
 
-    arrays = io.BytesIO()
+    arrays, record = io.BytesIO(), vars(result).copy()
+    outcome = record.pop("outcome")
     for array in outcome or ():
         np.save(arrays, array, allow_pickle=False)
     header = {
         "format": FORMAT_VERSION,
-        "record": asdict(record),
+        "record": record,
         "outcome": outcome and type(outcome).__name__,
         "bytes": arrays.tell(),
     }
     body = json.dumps(header).encode() + b"\n" + pyarrow.compress(arrays.getvalue(), "zstd", asbytes=True)
     return _checksum(body) + b"\n" + body
+
+
+def _decode(record: dict[str, Any]) -> RunResult:
+    if "cause" not in record:  # release 1 named only the limit that a run had met
+        met = record.pop("stopped_by")
+        cause = "memory" if "memory" in met else "time" if met else "unknown"
+        record |= {
+            "cause": None if record["status"] == "ok" else cause,
+            "limit": next(iter(met.values()), None),
+        }
+    return RunResult(**record)
 
 
 def _checksum(body: bytes) -> bytes:
@@ -80,10 +69,10 @@ class RunStore:
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.run"
 
-    def put(self, key: str, encoded: bytes) -> None:
+    def put(self, key: str, result: RunResult) -> None:
         # No fsync: a file that a power cut truncates fails its checksum, and its run is redone.
         with replacing(self.path(key)) as partial:
-            partial.write_bytes(encoded)
+            partial.write_bytes(_encode(result))
 
     def survey(self, keys: Iterable[str], verify: bool = False) -> dict[str, Stored]:
         """The runs that are stored. `verify` reads each to its end, so that it misses no damage."""
@@ -97,8 +86,10 @@ class RunStore:
         _, line, frame = self.path(key).read_bytes().split(b"\n", 2)
         header = json.loads(line)
         arrays = io.BytesIO(pyarrow.decompress(frame, header["bytes"], "zstd", asbytes=True))
-        kind = _OUTCOMES[header["outcome"]]
-        return kind(*(np.load(arrays, allow_pickle=False) for _ in kind._fields))
+        fields = []
+        while arrays.tell() < header["bytes"]:  # an older run lacks the last fields, which have defaults
+            fields.append(np.load(arrays, allow_pickle=False))
+        return _OUTCOMES[header["outcome"]](*fields)
 
     def _look_up(self, key: str, verify: bool) -> Stored | None:
         try:
@@ -110,6 +101,6 @@ class RunStore:
             header = json.loads(line)
             if header["format"] != FORMAT_VERSION:
                 return None
-            return Stored(Record(**header["record"]), (status.st_size, status.st_mtime_ns))
+            return Stored(_decode(header["record"]), (status.st_size, status.st_mtime_ns))
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None

@@ -8,10 +8,10 @@ from statistics import fmean
 import numpy as np
 
 from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.execution.job import Job
 from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
-from cf4cf_cli.study.plan import PlannedRun
 
 # Scoring this many cells of users × items takes about as long as fitting on one rating.
 CELLS_PER_RATING = 1000
@@ -30,7 +30,7 @@ class Forecast:
     algorithm that caps the side of its matrix takes as long on a middling dataset as on a huge one.
     """
 
-    def __init__(self, runs: Iterable[PlannedRun], stored: dict[str, Stored]) -> None:
+    def __init__(self, runs: Iterable[Job], stored: dict[str, Stored]) -> None:
         self._times: dict[str, dict[Shape, list[float]]] = defaultdict(lambda: defaultdict(list))
         self._seconds: dict[str | None, float] = defaultdict(float)  # by algorithm, and under None of all
         self._work: dict[str | None, float] = defaultdict(float)
@@ -46,7 +46,7 @@ class Forecast:
     def is_informed(self) -> bool:
         return bool(self._times)
 
-    def seconds(self, run: PlannedRun) -> float:
+    def seconds(self, run: Job) -> float:
         name, shape = run.configuration.name, run.shape
         times = self._times.get(name, {})
         if shape in times:
@@ -86,7 +86,7 @@ class Forecast:
         return CostModel(timed)
 
 
-def _work(run: PlannedRun) -> float:
+def _work(run: Job) -> float:
     users, items, ratings = run.shape
     ranked_users = min(users, run.protocol.max_test_users or users) if run.protocol.task == "ranking" else 0
     return ratings + ranked_users * items / CELLS_PER_RATING

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.outcomes import RunResult
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.execution.job import Job
 from cf4cf_cli.execution.prepared import Prepared
-from cf4cf_cli.execution.run_store import Record, Stored
+from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.study.forecast import Forecast
-from cf4cf_cli.study.plan import PlannedRun
 from cf4cf_cli.study.progress import pace
 
 SHAPES = [(60_000, 40_000, 300_000), (25_000, 100, 1_800_000), (50_000, 18_000, 330_000)]
@@ -18,11 +19,11 @@ SHAPES += [(30_000, 24_000, 290_000), *((12_000 - 500 * n, 9000 - 500 * n, 90_00
 
 def planned(shape):
     prepared, configuration = Prepared(Path(), {"shape": shape}), Configuration.model_validate("EASE")
-    return PlannedRun(str(shape), str(shape), prepared, EvaluationProtocol(), 0, configuration)
+    return Job(prepared, EvaluationProtocol(), 0, 1, configuration, key=str(shape))
 
 
 def stored(seconds, written=0):
-    return Stored(Record("ok", fit_seconds=seconds), (0, written * 10**9))
+    return Stored(RunResult("ok", fit_seconds=seconds), (0, written * 10**9))
 
 
 def capped(shape):

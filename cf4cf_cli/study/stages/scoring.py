@@ -5,16 +5,18 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from cf4cf_cli.execution.job import RunJob, metrics_version, score
-from cf4cf_cli.execution.run_store import Record, Stored
+from cf4cf_cli.baselevel.outcomes import RunResult
+from cf4cf_cli.execution.job import Job, metrics_version, score
+from cf4cf_cli.execution.run_store import Stored
+from cf4cf_cli.execution.scheduler import Scheduler, group_by_fold
 from cf4cf_cli.execution.worker import Limits
 from cf4cf_cli.study import lock
 from cf4cf_cli.study.config import StudyConfig
 from cf4cf_cli.study.forecast import Forecast
-from cf4cf_cli.study.plan import PlannedRun, plan_runs
-from cf4cf_cli.study.scheduler import Scheduler, group_into_tasks
+from cf4cf_cli.study.plan import plan_runs
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.stages.fetch import prepared_datasets
 from cf4cf_cli.study.study import Study
@@ -48,7 +50,7 @@ class Scoring(Stage):
     def is_used(self, config: StudyConfig) -> bool:
         return config.tables is None and not (self._sampled and config.subsample is None)
 
-    def plan(self, study: Study) -> list[PlannedRun]:
+    def plan(self, study: Study) -> list[Job]:
         """The runs on the datasets that have been fetched."""
         if self.name not in study.plans:
             datasets = prepared_datasets(study) if self.is_used(study.config) else {}
@@ -60,7 +62,7 @@ class Scoring(Stage):
             study.surveys[self.name] = study.runs.survey((run.key for run in self.plan(study)), verify)
         return study.surveys[self.name]
 
-    def finished(self, study: Study) -> Iterator[tuple[PlannedRun, Record]]:
+    def finished(self, study: Study) -> Iterator[tuple[Job, RunResult]]:
         stored = self.stored(study)
         return ((run, stored[run.key].record) for run in self.plan(study) if run.key in stored)
 
@@ -90,35 +92,20 @@ class Scoring(Stage):
         log.info("%s: %s computed; in all %s", self.name, counted(len(pending), "run"), tally)
         return [study.write(self._table, self._scores(study)), study.write("runs", _runs_table(study))]
 
-    def _do(self, study: Study, pending: list[PlannedRun]) -> None:
-        config, plan, limits = study.config, self.plan(study), _limits(study)
+    def _do(self, study: Study, pending: list[Job]) -> None:
+        plan, scheduler = self.plan(study), Scheduler(study.executor, _limits(study))
         done = len(plan) - len(pending)
         log.info("%s: %s to do, %s stored", self.name, counted(len(pending), "run"), f"{done:,}")
-        needed = {run.configuration.name: run.configuration for run in pending}
-        study.executor.prepare(needed.values())
-        # Fresh copies hold no algorithm, so each worker makes its own and can check its version.
-        portable = {name: configuration.expanded()[0] for name, configuration in needed.items()}
-
-        def job_for(run: PlannedRun) -> RunJob:
-            return RunJob(
-                run.key,
-                run.label,
-                run.prepared,
-                run.protocol,
-                run.fold,
-                config.seed,
-                portable[run.configuration.name],
-                config.baselevel.metrics,
-                limits.memory,
-            )
-
-        tasks = group_into_tasks(pending, Forecast(plan, self.stored(study)).seconds, limits.memory)
+        study.executor.prepare({run.configuration.name: run.configuration for run in pending}.values())
+        seconds = Forecast(plan, self.stored(study)).seconds
+        # Longest first, so that no core is left with a long one at the end.
+        groups = sorted(group_by_fold(pending), key=lambda group: -sum(map(seconds, group)))
         jobs = sum(host.slots for host in study.executor.hosts().values())
         lock.announce(study.store, jobs=jobs, runs_began=time.time())
         left = Counter(run.dataset for run in pending)
-        with study.options.track(self.name, done, len(plan)) as advance:
-            for run, record, file in Scheduler(study.executor, limits, job_for).run(tasks):
-                study.runs.put(run.key, file)
+        with study.options.track(self.name, done, len(plan)) as advance, closing(scheduler):
+            for run, record in scheduler.run(groups):
+                study.runs.put(run.key, record)
                 advance()
                 detail = record.reason or f"{record.seconds:.2f} s"
                 log.debug("%s: %s: %s: %s", self.name, run, record.status, detail)
@@ -149,10 +136,10 @@ def _limits(study: Study) -> Limits:
     return Limits(settings.time_limit, min(settings.memory_limit or most, most))
 
 
-def _deserves_another_try(record: Record, study: Study) -> bool:
+def _deserves_another_try(record: RunResult, study: Study) -> bool:
     if record.status == "failed" and study.options.retry_failed:
         return True
-    return any(getattr(_limits(study), name) > limit for name, limit in record.stopped_by.items())
+    return record.limit is not None and getattr(_limits(study), str(record.cause)) > record.limit
 
 
 def _runs_table(study: Study) -> "pd.DataFrame":
