@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cf4cf_cli.cli.stage_command import holding
-from cf4cf_cli.cli.study_options import config_option, open_study, study_options
+from cf4cf_cli.cli.study import config_option, holding, open_study, study_options
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -90,7 +91,7 @@ def interruptible() -> Iterator[None]:
 
 
 class LazyGroup(click.Group):
-    """Finds each subcommand as `command` in the module of its name."""
+    """Finds each subcommand as `command` in the module of its name, or else among the stages."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
@@ -98,7 +99,9 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
-        return import_module(f"{__package__}.{name.replace('-', '_')}").command
+        if find_spec(module := f"{__package__}.{name}"):
+            return import_module(module).command
+        return import_module(f"{__package__}.stage_command").STAGE_COMMANDS[name]
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not ctx.resilient_parsing:

@@ -1,36 +1,165 @@
-"""What `run` and the commands for single stages do."""
+"""`cf4cf run`, and the command for each stage. They differ only in their help and their options."""
 
 import json
-import logging
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cf4cf_cli.cli import console
-from cf4cf_cli.cli.main import EXIT_BUSY, EXIT_FAILED_RUNS, EXIT_OTHER, Failure
-from cf4cf_cli.cli.study_options import open_study
-from cf4cf_cli.errors import InputError, explain
-from cf4cf_cli.wording import counted
+from cf4cf_cli.cli.main import EXIT_FAILED_RUNS, Failure
+from cf4cf_cli.cli.study import holding, open_study, pipeline_of, problem_lines, study_options
+from cf4cf_cli.errors import InputError
 
 if TYPE_CHECKING:
-    from cf4cf_cli.study.pipeline import Pipeline, Step
+    from cf4cf_cli.study.pipeline import StageResult
     from cf4cf_cli.study.progress import Problem
     from cf4cf_cli.study.study import Study
 
-log = logging.getLogger(__name__)
-
-PROBLEMS_SHOWN = 10
+STAGE_COMMANDS: dict[str, click.Command] = {}
 
 
-def run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) -> None:
+def _size(context: click.Context, parameter: click.Parameter, given: str | None) -> int | None:
+    from cf4cf_cli.units import parse_size
+
+    try:
+        return None if given is None else parse_size(given)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+_FORCE = click.option("--force", is_flag=True, help="Do it although it is up to date. Stored runs are kept.")
+_RUNNING = [
+    click.option(
+        "--memory", callback=_size, metavar="SIZE", help="For all local runs together, such as 8GB."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Do the runs on this Dask cluster."),
+    click.option("--retry-failed", is_flag=True, help="Redo the runs that failed."),
+]
+
+
+def _stage_command(*options: Any) -> Callable[[Callable[[], None]], None]:
+    """Make the command for the stage that a function is named after, with its docstring as the help."""
+
+    def register(described: Callable[[], None]) -> None:
+        name = described.__name__.replace("_", "-")
+
+        @click.command(name, help=described.__doc__)
+        @study_options(*options, _FORCE)
+        def command(**given: Any) -> None:
+            _run_stage(None if name == "run" else name, **given)
+
+        STAGE_COMMANDS[name] = command
+
+    return register
+
+
+@_stage_command(*_RUNNING)
+def run() -> None:
+    """Run every stage that is not up to date, from fetch to report.
+
+    It may be stopped at any moment: the same command carries on from the runs that had finished.
+
+    \b
+    Examples:
+      cf4cf run -c study.yaml
+      cf4cf run -c study.yaml --quiet --jobs 2 --memory 8GB
+    """
+
+
+@_stage_command()
+def fetch() -> None:
+    """Get, verify and clean the datasets, or import published tables.
+
+    Writes datasets.parquet. A file is read again only after it changes.
+
+    \b
+    Examples:
+      cf4cf fetch -c study.yaml
+      cf4cf fetch -c configs/cf4cf-2018.yaml --mirror /srv/datasets
+    """
+
+
+@_stage_command(*_RUNNING)
+def baselevel() -> None:
+    """Cross-validate each algorithm on each dataset.
+
+    Writes baselevel.parquet and runs.parquet. Runs that are stored are not done again.
+
+    \b
+    Examples:
+      cf4cf baselevel -c study.yaml --jobs 4
+      cf4cf baselevel -c study.yaml --set baselevel.split.folds=5
+    """
+
+
+@_stage_command(*_RUNNING)
+def subsample() -> None:
+    """Cross-validate each algorithm on a sample of each dataset.
+
+    Writes landmarkers.parquet and runs.parquet. Runs that are stored are not done again.
+
+    \b
+    Example:
+      cf4cf subsample -c study.yaml --set subsample.fraction=0.3
+    """
+
+
+@_stage_command()
+def metafeatures() -> None:
+    """Describe each dataset.
+
+    Writes metafeatures.parquet.
+
+    \b
+    Example:
+      cf4cf metafeatures -c study.yaml
+    """
+
+
+@_stage_command()
+def meta_train() -> None:
+    """Fit the selectors on all datasets.
+
+    Writes the folder metamodel.
+
+    \b
+    Example:
+      cf4cf meta-train -c study.yaml
+    """
+
+
+@_stage_command()
+def evaluate() -> None:
+    """Judge the selectors on held-out datasets, and print a summary.
+
+    Writes predictions.parquet, evaluation.parquet and the tables that sum them up.
+
+    \b
+    Example:
+      cf4cf evaluate -c study.yaml --set evaluate.holdout=family
+    """
+
+
+@_stage_command()
+def report() -> None:
+    """Write one self-contained page on the study, and its figures as files.
+
+    Writes report.html and the folder figures.
+
+    \b
+    Example:
+      cf4cf report -c study.yaml
+    """
+
+
+def _run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) -> None:
     """Bring one stage up to date or, given None, all."""
     if sys.stderr.isatty() and not quiet:
-        options |= {"track": console.bar, "download_bars": True}
+        options |= {"track": _progress_bar, "download_bars": True}
     study = open_study(**options)
     from cf4cf_cli.study.pipeline import NotReady
     from cf4cf_cli.study.progress import problems
@@ -54,44 +183,15 @@ def run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) -> 
         raise Failure("\n".join([*problem_lines(failed), remedy]), EXIT_FAILED_RUNS)
 
 
-def pipeline_of(study: "Study") -> "Pipeline":
-    from cf4cf_cli.study.pipeline import Pipeline
-
-    return Pipeline(study, _write_report)
-
-
-def _write_report(name: str, tables: dict[str, Any], folder: Path) -> None:
-    from cf4cf_cli.report.study_report import write_report
-
-    write_report(name, tables, folder)
-
-
 @contextmanager
-def holding(study: "Study", quiet: bool) -> Iterator[None]:
-    """Lock the study and keep its log. However the block ends, no worker is left and the user is told why."""
-    from cf4cf_cli.execution.executors import Stopped
-    from cf4cf_cli.study.lock import Busy
+def _progress_bar(title: str, done: int, total: int) -> Iterator[Callable[[], object]]:
+    from tqdm import tqdm
 
-    carry_on = "Finished runs are stored, and the same command carries on from them."
-    try:
-        with study.held(), console.logging_to(study.log_file, quiet):
-            log.debug("started: cf4cf %s", shlex.join(sys.argv[1:]))
-            try:
-                yield
-            except BaseException as error:
-                log.debug(
-                    "stopped: %r", error, exc_info=not isinstance(error, InputError | KeyboardInterrupt)
-                )
-                raise
-            log.debug("ended")
-    except Busy as error:
-        raise Failure(f"the study {study.config.name} is held by {error}", EXIT_BUSY) from None
-    except KeyboardInterrupt:
-        raise Failure(f"interrupted. {carry_on}", EXIT_OTHER) from None
-    except BrokenPipeError:
-        raise
-    except (Stopped, OSError) as error:
-        raise Failure(f"{explain(error)}\n{carry_on}", EXIT_OTHER) from None
+    tqdm.monitor_interval = 0  # no thread, since workers are forked
+    # The longest runs come first, so tqdm's guess of the time left would mislead; `status` has a better one.
+    layout = "{desc} {bar} {n:,}/{total:,} [{elapsed}]"
+    with tqdm(desc=title, initial=done, total=total, bar_format=layout, miniters=1, leave=False) as shown:
+        yield shown.update
 
 
 def _repeated_options(options: dict[str, Any]) -> str:
@@ -102,7 +202,7 @@ def _repeated_options(options: dict[str, Any]) -> str:
     return shlex.join(words + [word for override in options["overrides"] for word in ("--set", override)])
 
 
-def _print_result(study: "Study", steps: list["Step"], found: list["Problem"], as_json: bool) -> None:
+def _print_result(study: "Study", steps: list["StageResult"], found: list["Problem"], as_json: bool) -> None:
     results = study.read("evaluate") if any(step.stage == "evaluate" for step in steps) else None
     if results:  # only then is pandas needed
         from cf4cf_cli.cli.summary import summarise, summary_json
@@ -123,22 +223,3 @@ def _print_result(study: "Study", steps: list["Step"], found: list["Problem"], a
     for step in steps:
         named = ", ".join(step.outputs[:2]) + f" and {len(step.outputs) - 2} more" * (len(step.outputs) > 2)
         click.echo(f"  {step.stage:<13} {step.outcome:<11} {named}".rstrip())
-
-
-def problem_lines(found: list["Problem"]) -> list[str]:
-    """A few lines on runs that all failed, or were all skipped."""
-    if not found:
-        return []
-    lines = [f"{counted(sum(len(it.folds) for it in found), 'run')} {found[0].status}:"]
-    groups: dict[tuple[str, str, str], list[Problem]] = {}
-    for problem in found:  # figures aside, a reason is often the same for every fold and algorithm
-        gist = "".join(letter for letter in problem.reason if not letter.isdigit())
-        groups.setdefault((problem.stage, problem.dataset, gist), []).append(problem)
-    for (stage, dataset, _), group in list(groups.items())[:PROBLEMS_SHOWN]:
-        names = list(dict.fromkeys(problem.algorithm for problem in group))
-        who = ", ".join(names) if len(names) <= 3 else f"{len(names)} algorithms"
-        runs = counted(sum(len(problem.folds) for problem in group), "run")
-        lines.append(f"  {stage}: {who} on {dataset} ({runs}): {' '.join(group[0].reason.split())}")
-    if len(groups) > PROBLEMS_SHOWN:
-        lines.append("  and more; `cf4cf status --json` lists them all")
-    return lines

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cf4cf_cli.cli.stage_command import pipeline_of, problem_lines
-from cf4cf_cli.cli.study_options import open_study, study_options
+from cf4cf_cli.cli.study import open_study, pipeline_of, problem_lines, study_options
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:

@@ -18,8 +18,7 @@ from cf4cf_cli.datasets.splits import Sample, Split
 from cf4cf_cli.errors import InputError, unknown
 from cf4cf_cli.metalevel.settings import EvaluateSettings, MetaSettings
 from cf4cf_cli.settings import Settings
-from cf4cf_cli.study.config_errors import Misplaced, located, under
-from cf4cf_cli.study.config_text import Document
+from cf4cf_cli.study.config_file import ConfigError, Document, located, under
 from cf4cf_cli.study.published import TablesSource
 from cf4cf_cli.units import Duration, Size
 
@@ -75,7 +74,7 @@ class BaselevelSettings(Settings):
     def _refuse_folders(cls, given: Any) -> Any:
         for index, entry in enumerate(given if isinstance(given, list) else [given]):
             if isinstance(entry, dict) and "folder" in entry:
-                raise Misplaced((index, "folder"), "unknown key; modules are looked for beside the config")
+                raise ConfigError((index, "folder"), "unknown key; modules are looked for beside the config")
         return given
 
     @model_validator(mode="after")
@@ -124,7 +123,9 @@ class ImportedBaselevel(BaselevelSettings):
     def _check(self, info: ValidationInfo) -> Self:
         allowed = {"task", "metrics"} if self.metrics else {"metrics"}
         if idle := sorted(self.model_fields_set - allowed):
-            raise Misplaced((idle[0],), "this has no effect with 'tables'; only 'metrics' chooses among them")
+            raise ConfigError(
+                (idle[0],), "this has no effect with 'tables'; only 'metrics' chooses among them"
+            )
         return self.model_copy(update={"metrics": tuple(dict.fromkeys(self.metrics))})
 
 
@@ -168,16 +169,16 @@ class StudyConfig(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.datasets and self.tables:
-            raise Misplaced(("tables",), "this stands in for 'datasets'; keep one of the two")
+            raise ConfigError(("tables",), "this stands in for 'datasets'; keep one of the two")
         if not self.datasets and not self.tables:
-            raise Misplaced(("datasets",), "list at least one dataset, or give 'tables' instead")
+            raise ConfigError(("datasets",), "list at least one dataset, or give 'tables' instead")
         names: set[str] = set()
         for index, dataset in enumerate(self.datasets):
             if dataset.name in names:
-                raise Misplaced(("datasets", index), f"two are called '{dataset.name}'; give each a 'name'")
+                raise ConfigError(("datasets", index), f"two are called '{dataset.name}'; give each a 'name'")
             names.add(dataset.name)
             if self.baselevel.split.kind == "given" and not dataset.test:
-                raise Misplaced(("datasets", index), "a given split needs a test file; name one in 'test'")
+                raise ConfigError(("datasets", index), "a given split needs a test file; name one in 'test'")
         return self
 
     def protocol(self, sampled: bool = False) -> EvaluationProtocol:

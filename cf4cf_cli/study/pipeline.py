@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from cf4cf_cli.study.stages.base import Stage, State
 from cf4cf_cli.study.stages.fetch import Fetch
-from cf4cf_cli.study.stages.meta import Evaluate, MetaTrain, Report, ReportWriter
-from cf4cf_cli.study.stages.metafeatures import Metafeatures
+from cf4cf_cli.study.stages.meta import Evaluate, Metafeatures, MetaTrain, Report, ReportWriter
 from cf4cf_cli.study.stages.scoring import BASELEVEL, SUBSAMPLE
 from cf4cf_cli.study.study import Study
 from cf4cf_cli.units import show_duration
@@ -24,7 +23,7 @@ class NotReady(Exception):
         self.needed, self.state = needed, state
 
 
-class Step(NamedTuple):
+class StageResult(NamedTuple):
     stage: str
     outcome: str  # written, up to date or unused
     outputs: list[str]  # files and folders, in the study's folder
@@ -54,10 +53,10 @@ class Pipeline:
             )
         return states
 
-    def run_all(self) -> list[Step]:
+    def run_all(self) -> list[StageResult]:
         return [self._update(stage) for stage in self.stages.values()]
 
-    def run_one(self, name: str) -> Step:
+    def run_one(self, name: str) -> StageResult:
         states = self.states(self.stages[name].needs)
         for needed, state in states.items():
             if state == "unused":
@@ -66,12 +65,12 @@ class Pipeline:
                 raise NotReady(needed, state)
         return self._update(self.stages[name])
 
-    def _update(self, stage: Stage) -> Step:
+    def _update(self, stage: Stage) -> StageResult:
         start = time.monotonic()
         if stage.update(self._study):
             log.info("%s: finished in %s", stage.name, show_duration(time.monotonic() - start))
             outcome = "written"
         else:
             outcome = "up to date" if stage.is_used(self._study.config) else "unused"
-        entries = (name.partition("/")[0] for name in self._study.ledger.outputs(stage.name))
-        return Step(stage.name, outcome, list(dict.fromkeys(entries)))
+        entries = (name.partition("/")[0] for name in self._study.manifest.outputs(stage.name))
+        return StageResult(stage.name, outcome, list(dict.fromkeys(entries)))

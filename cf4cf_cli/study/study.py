@@ -11,10 +11,10 @@ from cf4cf_cli.execution.executors import Executor, LocalExecutor
 from cf4cf_cli.execution.machine import usable_cpus
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.execution.run_store import RunStore, Stored
-from cf4cf_cli.study import lock, ownership
+from cf4cf_cli.study import lock
 from cf4cf_cli.study.artifacts import read_table, write_table
 from cf4cf_cli.study.config import StudyConfig
-from cf4cf_cli.study.ledger import Ledger
+from cf4cf_cli.study.folder import LOG, Manifest, claim
 from cf4cf_cli.study.plan import PlannedRun
 
 if TYPE_CHECKING:
@@ -52,15 +52,15 @@ class Study:
         self.config, self.options = config, options
         self.folder = (options.results / config.name).absolute()
         self.store = self.folder / "store"
-        self.log_file = self.folder / ownership.LOG
+        self.log_file = self.folder / LOG
         self.runs = RunStore(self.store / "runs")
         self.prepared: dict[str, Prepared | None] = {}  # by dataset
         self.plans: dict[str, list[PlannedRun]] = {}  # by stage
         self.surveys: dict[str, dict[str, Stored]] = {}  # by stage
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger(self.store / "ledger.json", self.folder)
+    def manifest(self) -> Manifest:
+        return Manifest(self.store / "ledger.json", self.folder)
 
     @cached_property
     def executor(self) -> Executor:
@@ -73,7 +73,7 @@ class Study:
     @contextmanager
     def held(self) -> Iterator[None]:
         """The sole right to write. Raises `lock.Busy` if another process has it."""
-        ownership.claim(self.folder)
+        claim(self.folder)
         with lock.holding(self.store), closing(self.executor):
             yield
 
@@ -82,7 +82,7 @@ class Study:
         return f"{name}.parquet"
 
     def table_files(self, *stages: str) -> list[str]:
-        outputs = (name for stage in stages for name in self.ledger.outputs(stage))
+        outputs = (name for stage in stages for name in self.manifest.outputs(stage))
         return [name for name in dict.fromkeys(outputs) if name.endswith(".parquet")]
 
     def read(self, *stages: str) -> dict[str, "pd.DataFrame"]:

@@ -8,8 +8,7 @@ from cf4cf_cli.baselevel.metrics import METRICS, higher_is_better
 from cf4cf_cli.datasets.reading import ReadOptions
 from cf4cf_cli.errors import InputError, suggest
 from cf4cf_cli.metalevel.tables import StudyTables
-from cf4cf_cli.study.published.layouts import SCORE_COLUMNS, dataset_table
-from cf4cf_cli.study.published.settings import OwnTables
+from cf4cf_cli.study.published import SCORE_COLUMNS, OwnTables, dataset_table
 from cf4cf_cli.study.published.sheet import Sheet, open_sheet, refuse_summary, spelling_key
 
 # Holding out each dataset in turn takes at least the square of their number.

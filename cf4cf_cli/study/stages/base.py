@@ -34,22 +34,22 @@ class Stage(ABC):
     def state(self, study: Study, needs_are_done: bool = True) -> State:
         if not self.is_used(study.config):
             return "unused"
-        if needs_are_done and study.ledger.is_current(self.name, self._digest(study)):
+        if needs_are_done and study.manifest.is_current(self.name, self._digest(study)):
             return "done"
-        return "stale" if study.ledger.outputs(self.name) else "missing"
+        return "stale" if study.manifest.outputs(self.name) else "missing"
 
     def update(self, study: Study) -> bool:
         """Bring the outputs up to date, and tell whether that took any work."""
         state = self.state(study)
         if state == "unused":
-            if study.ledger.outputs(self.name):
-                study.ledger.enter(self.name, "", [])
+            if study.manifest.outputs(self.name):
+                study.manifest.record(self.name, "", [])
             return False
         if state == "done" and not study.options.force and not self.has_work(study):
             return False
         lock.announce(study.store, stage=self.name)
         outputs = self.make(study)
-        study.ledger.enter(self.name, self._digest(study), outputs)
+        study.manifest.record(self.name, self._digest(study), outputs)
         return True
 
     def _digest(self, study: Study) -> str:

@@ -11,7 +11,8 @@ from cf4cf_cli.datasets.source import DatasetSpec
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.prepared import Prepared, source_stamps
 from cf4cf_cli.hashing import digest
-from cf4cf_cli.study import ownership, published
+from cf4cf_cli.study import published
+from cf4cf_cli.study.folder import require_outside
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.study import Study
 
@@ -35,7 +36,7 @@ class Fetch(Stage):
         import pandas as pd
 
         options = study.options
-        ownership.require_outside(study.folder, _input_files(study))
+        require_outside(study.folder, _input_files(study))
         if study.config.tables:
             metrics = list(study.config.baselevel.metrics) or None
             tables = published.load_tables(

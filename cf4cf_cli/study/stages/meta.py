@@ -1,4 +1,4 @@
-"""`meta-train`, `evaluate` and `report`: the stages that work on tables alone."""
+"""The stages of the meta level: `metafeatures`, `meta-train`, `evaluate` and `report`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli.execution.executors import parallel_map
-from cf4cf_cli.files import files_in, move, remove, replacing
+from cf4cf_cli.execution.prepared import Prepared
+from cf4cf_cli.files import files_in, move, read_json, remove, replacing, write_json
+from cf4cf_cli.hashing import digest
+from cf4cf_cli.metalevel import metafeatures
+from cf4cf_cli.study.config import StudyConfig
 from cf4cf_cli.study.stages.base import Stage
+from cf4cf_cli.study.stages.fetch import prepared_datasets
 from cf4cf_cli.study.study import Study
 
 if TYPE_CHECKING:
@@ -18,6 +23,31 @@ if TYPE_CHECKING:
 TABLE_STAGES = ("fetch", "baselevel", "subsample", "metafeatures")
 
 ReportWriter = Callable[[str, dict[str, "pd.DataFrame"], Path], None]
+
+
+class Metafeatures(Stage):
+    name = "metafeatures"
+    needs = ("fetch",)
+
+    def is_used(self, config: StudyConfig) -> bool:
+        return config.tables is None
+
+    def inputs(self, study: Study) -> Any:
+        return [(name, _stored_in(prepared).name) for name, prepared in prepared_datasets(study).items()]
+
+    def make(self, study: Study) -> list[str]:
+        import pandas as pd
+
+        datasets, rows = prepared_datasets(study), []
+        with study.options.track(self.name, 0, len(datasets)) as advance:
+            for name, prepared in datasets.items():
+                features = None if study.options.force else read_json(_stored_in(prepared))
+                if features is None:
+                    features = metafeatures.compute_metafeatures(prepared.load())
+                    write_json(_stored_in(prepared), features)
+                rows.append({"dataset": name, **features})
+                advance()
+        return [study.write("metafeatures", pd.DataFrame(rows))]
 
 
 class MetaTrain(Stage):
@@ -80,8 +110,12 @@ class Report(Stage):
         return outputs
 
 
+def _stored_in(prepared: Prepared) -> Path:
+    return prepared.folder / f"metafeatures-{digest(prepared.fingerprint, metafeatures.REVISION)}.json"
+
+
 def _checksums(study: Study, stages: tuple[str, ...]) -> dict[str, str | None]:
-    return {name: study.ledger.checksums[name] for name in study.table_files(*stages)}
+    return {name: study.manifest.checksums[name] for name in study.table_files(*stages)}
 
 
 def _study_tables(study: Study) -> "StudyTables":

@@ -1,13 +1,15 @@
-"""From YAML text and `--set` options to plain values, remembering where each was written."""
+"""A config as YAML text and `--set` options, and errors that name the line and the key."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.errors import InputError, suggest
 
 MAX_BYTES = 500_000
 MAX_VALUES = 100_000  # counted with aliases expanded
@@ -23,6 +25,15 @@ _PLAIN_VALUES: list[tuple[str, Any]] = [
     (r"[-+]?(0|[1-9][0-9_]{0,30})", lambda text: int(text.replace("_", ""))),
     (r"[-+]?(?!0\d)(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", float),
 ]
+_WORDING = {
+    "model_type": "should be a mapping of keys to values",
+    "dict_type": "should be a mapping of keys to values",
+    "tuple_type": "should be a list",
+    "list_type": "should be a list",
+    "too_short": "should have more entries",
+    "too_long": "should have fewer entries",
+    "string_type": "should be text, in quotes if it looks like a number",
+}
 
 
 class Document:
@@ -154,3 +165,53 @@ def _plain(text: str) -> Any:
 
 def _at(place: str, mark: Any) -> str:
     return place.replace("{line}", str(mark.line + 1))
+
+
+class ConfigError(InputError):
+    """An error at `keys`, counted from the value that is being checked."""
+
+    def __init__(self, keys: KeyPath, message: str) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+@contextmanager
+def under(*keys: str | int, parameters_in: str | None = None) -> Iterator[None]:
+    """Place any error in the block at `keys`, and pydantic's own at the key `parameters_in` below them."""
+    try:
+        yield
+    except ValidationError as error:
+        deeper, message = _first_problem(error)
+        raise ConfigError((*keys, *filter(None, [parameters_in]), *deeper), message) from None
+    except ValueError as error:
+        raise ConfigError((*keys, *getattr(error, "keys", ())), str(error)) from None
+
+
+@contextmanager
+def located(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise document.error(*_first_problem(error)) from None
+
+
+def _first_problem(error: ValidationError) -> tuple[KeyPath, str]:
+    problem = error.errors()[0]
+    # A union adds the name of the type that it tried, which is no key.
+    keys = tuple(key for key in problem["loc"] if not re.search(r"[\[(]|^(str|int|float|bool)$", str(key)))
+    context: dict[str, Any] = problem.get("ctx", {})
+    given = problem["input"]
+    if "error" in context:
+        message = str(context["error"])
+        unknown_key = re.match(r"unknown key '(.*?)';", message)
+        return (
+            *keys,
+            *getattr(context["error"], "keys", unknown_key.groups() if unknown_key else ()),
+        ), message
+    if problem["type"] == "missing":
+        return keys, "this key is required"
+    if problem["type"] == "literal_error":
+        choices = re.findall(r"'(.*?)'", context["expected"])
+        return keys, f"unknown value '{given}'; {suggest(str(given), choices)}"
+    wanted = _WORDING.get(problem["type"], problem["msg"].removeprefix("Input "))
+    return keys, f"{wanted}; found {'nothing' if given is None else repr(given)[:60]}"
