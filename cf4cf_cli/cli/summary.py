@@ -1,30 +1,48 @@
-"""The results of an evaluation, as text for a terminal and as JSON."""
+"""The results of an evaluation, as one screen of text, and in full as JSON."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from cf4cf_cli.report.study_view import RankingTest
-from cf4cf_cli.report.wording import chance, listed
+from cf4cf_cli.report import findings
+from cf4cf_cli.report.study_view import StudyView, scores_of
+from cf4cf_cli.report.wording import held_out, metric_name, number, printable, score
+from cf4cf_cli.wording import counted
 
 Tables = dict[str, pd.DataFrame]
 
-_ALGORITHMS_SHOWN = 12
-_FEATURES_SHOWN = 3
+_WIDTH = 100
+_ALGORITHMS_SHOWN = 10
+_DATASETS_SHOWN = 12
+_NOTES_SHOWN = 2
 _SHORT_TABLES = ("standings", "comparisons", "sweeps", "classification", "importance", "rules", "notes")
 
 
 def summarise(results: Tables) -> str:
-    blocks = []
-    for metric in results["standings"]["metric"].unique():
-        tables = {name: table[table["metric"] == metric] for name, table in results.items()}
-        blocks += [f"{metric}\n{'=' * len(metric)}", _algorithms(tables)]
-        blocks += [_selectors(tables, holdout) for holdout in tables["summary"]["holdout"].unique()]
-        blocks += [_sweeps(tables["sweeps"]), _learners(tables)]
-    blocks += [_legend(results["summary"]), _notes(results["notes"])]
-    return "\n\n".join(block for block in blocks if block)
+    """The standings on the first metric, with a line each on noise, the other metrics and the selectors.
+
+    `results` holds the tables of `evaluate`. The scores by dataset need `datasets` and `baselevel` too.
+    """
+    study, table, lines = StudyView(results), [], []
+    if metrics := study.values("standings", "metric"):
+        first, *others = metrics
+        table = [_title(study, first), *_standings(study, first)]
+        lines += _noise(study, first)
+        if others:
+            lines.append(f"{'; '.join(findings.leads(study, metric) for metric in others)}.")
+        lines += _selectors(study, first)
+    notes = findings.notes(study)
+    lines += [f"Note: {textwrap.shorten(note, 2 * _WIDTH - 30)}" for note in notes[:_NOTES_SHOWN]]
+    if notes[_NOTES_SHOWN:]:
+        lines[-1] += f" The report has {len(notes) - _NOTES_SHOWN} more."
+    wrapped = [
+        textwrap.fill(printable(line), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        for line in lines
+    ]
+    return "\n".join([*table, *wrapped])
 
 
 def summary_json(results: Tables) -> dict[str, Any]:
@@ -50,144 +68,61 @@ def _mean_costs(costs: pd.DataFrame) -> dict[Any, dict[str, float]]:
     return costs.groupby(["metric", "holdout", "selector"])[["seconds", "share"]].mean().to_dict("index")
 
 
-def _algorithms(tables: Tables) -> str:
-    standings = tables["standings"].sort_values("mean_rank", kind="stable")
-    shown = standings.head(_ALGORITHMS_SHOWN)
-    has_gaps = standings["datasets"].nunique() > 1  # an algorithm can lead by failing where it would lose
-    rows = [
-        [
-            row.algorithm,
-            _number(row.mean_rank, ".2f"),
-            str(row.wins),
-            _number(row.mean_score, ".4f"),
-            str(row.datasets) if has_gaps else "",
-        ]
-        for row in shown.itertuples()
-    ]
-    title = (
-        "Algorithms"
-        if len(shown) == len(standings)
-        else f"The best {len(shown)} of {len(standings)} algorithms"
-    )
-    table = _aligned([title, "mean rank", "wins", "mean score", "datasets"], rows)
-    return table + _friedman(tables["comparisons"].query("compared == 'algorithms'"))
+def _title(study: StudyView, metric: str) -> str:
+    standings = study.standings(metric)
+    is_generated = len(study.datasets) > 0 and study.datasets["generated"].all()
+    count = len(study.results[metric]) if metric in study.results else standings["datasets"].max()
+    algorithms = counted(len(standings), "algorithm")
+    if len(standings) > _ALGORITHMS_SHOWN:
+        algorithms = f"the best {_ALGORITHMS_SHOWN} of {algorithms}"
+    datasets = counted(count, "generated dataset" if is_generated else "dataset")
+    return f"{printable(metric_name(metric))} on {datasets}, {algorithms}:"
 
 
-def _selectors(tables: Tables, holdout: str) -> str:
-    summary = tables["summary"][tables["summary"]["holdout"] == holdout]
-    costs = _mean_costs(tables["costs"])
-    rows = []
-    for key, group in summary.groupby(["metric", "holdout", "selector"], sort=False):
-        measures = group.set_index("measure").reindex(
-            ["kendall_tau", "spearman", "best_picked", "regret@1", "regret@3", "landmarkers_run"]
-        )
-        means, tau, n_sl = measures["mean"], measures.loc["kendall_tau"], group["n_sl"].iloc[0]
-        cost = costs.get(key)
-        rows.append(
-            [
-                key[2] + _number(n_sl, ".0f", " (N_SL={})"),
-                _number(tau["mean"], ".3f"),
-                _number(tau["low"], ".2f", "[{}, ") + _number(tau["high"], ".2f", "{}]"),
-                _number(measures.loc["spearman", "median"], ".3f"),
-                _number(means["best_picked"], ".0%"),
-                _number(means["regret@1"], ".2%"),
-                _number(means["regret@3"], ".2%"),
-                _number(means["landmarkers_run"], ".3g"),
-                f"{cost['seconds']:.2f} s, {cost['share']:.1%}" if cost else "",
-            ]
-        )
-    header = [
-        f"One {holdout} held out",
-        "tau",
-        "interval",
-        "rho",
-        "best",
-        "regret@1",
-        "regret@3",
-        "landmarkers",
-        "cost",
-    ]
-    comparisons = tables["comparisons"]
-    return _aligned(header, rows) + _friedman(comparisons[comparisons["holdout"] == holdout])
+def _standings(study: StudyView, metric: str) -> list[str]:
+    """With the scores by dataset if they fit: as more columns or, failing that, with the table turned."""
+    standings = study.standings(metric)
+    shown, counts = standings.head(_ALGORITHMS_SHOWN), standings["datasets"]
+    means = [["", *shown.index]]
+    if counts.max() > 1:
+        means += [["mean rank", *shown["mean_rank"].map("{:.2f}".format)], ["wins", *shown["wins"].map(str)]]
+    if counts.nunique() > 1:
+        means.append(["datasets", *shown["datasets"].map(str)])
+    if (
+        metric in study.results
+        and len(known := study.results[metric]) <= _DATASETS_SHOWN
+        and not known.ranks_only
+    ):
+        scores = scores_of(known).sort_index(key=study.place)[shown.index]
+        columns = means + [[name, *(score(value) or "-" for value in row)] for name, row in scores.iterrows()]
+        for lines in (_aligned(list(zip(*columns, strict=True))), _aligned(columns)):
+            if max(map(len, lines)) <= _WIDTH:
+                return lines
+    if shown["mean_score"].notna().any():
+        means.append(["mean score", *shown["mean_score"].map(score)])
+    return _aligned(list(zip(*means, strict=True)))
 
 
-def _friedman(comparison: pd.DataFrame) -> str:
-    if comparison.empty:
-        return ""
-    test = RankingTest.of(comparison)
-    best, *tied = test.leaders
-    if not test.is_decisive:
-        verdict = "no two differ significantly"
-    elif tied:
-        verdict = f"{best} leads, but not significantly over {listed(tied)}"
-    else:
-        verdict = f"{best} beats the rest"
-    return f"\n  Friedman, {test.datasets} datasets, {chance(test.p_value)}: {verdict}"
+def _noise(study: StudyView, metric: str) -> list[str]:
+    if study.test(metric):
+        return [findings.noise(study, metric)]
+    return [findings.algorithms_answer(study, metric)]
 
 
-def _sweeps(sweeps: pd.DataFrame) -> str:
-    taus = sweeps[sweeps["measure"] == "kendall_tau"]
-    if taus.empty:
-        return ""
-    holdout, selector = taus.iloc[0][["holdout", "selector"]]
-    lines = [f"Tau of {selector}, one {holdout} held out"]
-    for (parameter, positions), curve in taus[taus["holdout"] == holdout].groupby(["parameter", "positions"]):
-        name = {"n_ratings": "N_ratings", "n_sl": "N_SL"}[parameter] + (
-            ", full positions" * (positions == "full")
-        )
-        points = "  ".join(f"{row.setting}: {row.mean:.2f}" for row in curve.itertuples())
-        lines.append(f"  by {name:<21} {points}")
-    return "\n".join(lines)
+def _selectors(study: StudyView, metric: str) -> list[str]:
+    holdout = study.main_holdout or ""
+    taus = study.measure(metric, holdout, "kendall_tau")["mean"].sort_values(ascending=False, kind="stable")
+    if len(taus) < 2:
+        return []
+    # The best, and whether it beats one fixed order, are what a reader needs first.
+    names = dict.fromkeys([*taus.index[:2], *taus.index.intersection(["average-rank"])])
+    figures = ", ".join(f"{name} {number(taus[name], '.2f')}" for name in names)
+    return [f"Selectors by Kendall's tau, {held_out(holdout)}: {figures}."]
 
 
-def _learners(tables: Tables) -> str:
-    lines = []
-    if not tables["classification"].empty:
-        learners = tables["classification"].groupby("learner", sort=False)[["accuracy", "is_best"]].mean()
-        best = learners[learners["is_best"] > 0]["accuracy"].sort_values(ascending=False, kind="stable")
-        lines += [
-            f"Accuracy in naming the best algorithm: majority vote {learners['accuracy']['majority']:.0%}",
-            "  learners that beat it: "
-            + (", ".join(f"{name} {share:.0%}" for name, share in best.items()) or "none"),
-        ]
-    relief = tables["importance"].query("method == 'relief' and value > 0")
-    if not relief.empty:
-        features = relief.nlargest(_FEATURES_SHOWN, "value")["feature"]
-        lines.append(f"Most telling metafeatures, by RELIEF: {', '.join(features)}")
-    if len(tables["rules"]) > 1:
-        lines.append("Rules that describe these datasets (not tested on others)")
-        for rule in tables["rules"].itertuples():
-            lines.append(f"  if {rule.condition}: {rule.algorithm} ({rule.correct} of {rule.datasets})")
-    return "\n".join(lines)
-
-
-def _legend(summary: pd.DataFrame) -> str:
-    if summary.empty:
-        return ""
-    return (
-        f"tau: mean Kendall's tau, with its {summary['confidence'].iloc[0]:.0%} bootstrap interval. "
-        "rho: median Spearman. best: best picked.\n"
-        "regret@t: share of the best score lost with the best of the top t. landmarkers: how many it ran.\n"
-        "cost: the mean time of those and of any trials, and its share of the full cross-validation."
-    )
-
-
-def _notes(notes: pd.DataFrame) -> str:
-    lines = [
-        f"Note: {selector}{': ' * bool(selector)}{note}"
-        + (f" ({', '.join(metrics)})" if any(metrics) else "")
-        for (selector, note), metrics in notes.groupby(["selector", "note"], sort=False)["metric"]
-    ]
-    return "\n".join(lines)
-
-
-def _number(value: float, style: str, frame: str = "{}") -> str:
-    return frame.format(format(value, style)) if value == value else ""
-
-
-def _aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Names to the left and figures to the right, without the columns that are empty."""
-    names, *figures = zip(header, *([f"  {row[0]}", *row[1:]] for row in rows), strict=True)
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Names to the left, and figures to the right."""
+    names, *figures = ([printable(cell) for cell in column] for column in zip(*rows, strict=True))
     columns = [[name.ljust(max(map(len, names))) for name in names]]
-    columns += [[cell.rjust(max(map(len, cells))) for cell in cells] for cells in figures if any(cells[1:])]
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    columns += [[cell.rjust(max(map(len, cells))) for cell in cells] for cells in figures]
+    return ["  " + "  ".join(line) for line in zip(*columns, strict=True)]

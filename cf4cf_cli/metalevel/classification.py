@@ -15,17 +15,17 @@ from cf4cf_cli.metalevel.features import Standardiser
 from cf4cf_cli.metalevel.knowledge import Knowledge
 
 THRESHOLDS = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
-LEAST_DATASETS = 5
+MIN_DATASETS = 5
 
 Learner = Callable[[np.ndarray, np.ndarray, np.ndarray, int], int]
 
-BASELINE = "majority"
+MAJORITY = "majority"
 _FOREST_TREES = 100
 _NEIGHBOURS = 5
 
 
-class Guesses(NamedTuple):
-    """What was learnt without one dataset, and guessed for it."""
+class HeldOutPredictions(NamedTuple):
+    """What was learnt without one dataset, and predicted for it."""
 
     features: np.ndarray  # thresholds × features: which ones feature selection kept
     algorithms: np.ndarray  # targets × learners × thresholds
@@ -57,7 +57,9 @@ def select_uncorrelated(correlations: np.ndarray, threshold: float) -> np.ndarra
     return kept
 
 
-def guess_held_out(metafeatures: np.ndarray, targets: Sequence[np.ndarray], row: int, seed: int) -> Guesses:
+def predict_held_out(
+    metafeatures: np.ndarray, targets: Sequence[np.ndarray], row: int, seed: int
+) -> HeldOutPredictions:
     """Scales, selects and learns without dataset `row`. Each target is the `winners` of one metric."""
     from sklearn import config_context
 
@@ -76,27 +78,27 @@ def guess_held_out(metafeatures: np.ndarray, targets: Sequence[np.ndarray], row:
                 labels = class_labels(won[others])
                 key = (kept.tobytes(), labels.tobytes())
                 if key not in done:
-                    done[key] = _guess(points[others][:, kept], labels, points[[row]][:, kept], seed)
+                    done[key] = _classify(points[others][:, kept], labels, points[[row]][:, kept], seed)
                 algorithms[target, :, column] = done[key]
-    return Guesses(features, algorithms)
+    return HeldOutPredictions(features, algorithms)
 
 
-def _guess(points: np.ndarray, labels: np.ndarray, new: np.ndarray, seed: int) -> list[int]:
+def _classify(points: np.ndarray, labels: np.ndarray, new: np.ndarray, seed: int) -> list[int]:
     if not points.size or len(set(labels)) == 1:
-        return [LEARNERS[BASELINE](points, labels, new, seed)] * len(LEARNERS)
+        return [LEARNERS[MAJORITY](points, labels, new, seed)] * len(LEARNERS)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of collinear features and lone examples, which are the rule here
         return [learner(points, labels, new, seed) for learner in LEARNERS.values()]
 
 
-def accuracies(study: Knowledge, guessed: np.ndarray) -> np.ndarray:
-    """Learners × thresholds, from datasets × learners × thresholds guesses. Any of tied winners is right."""
-    return winners(study.utilities)[np.arange(len(study))[:, None, None], guessed].mean(axis=0)
+def accuracies(study: Knowledge, predicted: np.ndarray) -> np.ndarray:
+    """Learners × thresholds, from datasets × learners × thresholds labels. Any of tied winners is right."""
+    return winners(study.utilities)[np.arange(len(study))[:, None, None], predicted].mean(axis=0)
 
 
 def best_learners(accuracy: np.ndarray) -> np.ndarray:
     """The paper's rule: mean accuracy over the thresholds, less its deviation, beats the majority vote."""
-    baseline = accuracy[list(LEARNERS).index(BASELINE)].mean()
+    baseline = accuracy[list(LEARNERS).index(MAJORITY)].mean()
     return accuracy.mean(axis=1) - accuracy.std(axis=1, ddof=1) > baseline + 1e-9
 
 
@@ -121,7 +123,7 @@ def _lda(points: np.ndarray, labels: np.ndarray, new: np.ndarray, seed: int) -> 
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     if len(np.unique(np.column_stack([labels, points]), axis=0)) == len(set(labels)):
-        return _majority(points, labels, new, seed)  # no spread within any class, so nothing to scale by
+        return _majority(points, labels, new, seed)  # no variance within any class, so nothing to scale by
     return int(LinearDiscriminantAnalysis().fit(points, labels).predict(new)[0])
 
 
@@ -165,5 +167,5 @@ LEARNERS: dict[str, Learner] = {
     "svm-polynomial": partial(_svm, kernel="poly"),
     "svm-radial": partial(_svm, kernel="rbf"),
     "random-forest": _random_forest,
-    BASELINE: _majority,
+    MAJORITY: _majority,
 }

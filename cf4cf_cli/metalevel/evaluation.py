@@ -12,9 +12,9 @@ import pandas as pd
 from cf4cf_cli.metalevel import classification, metaknowledge
 from cf4cf_cli.metalevel.classification import (
     LEARNERS,
-    LEAST_DATASETS,
+    MIN_DATASETS,
     THRESHOLDS,
-    Guesses,
+    HeldOutPredictions,
     class_labels,
     winners,
 )
@@ -25,7 +25,7 @@ from cf4cf_cli.metalevel.settings import BASELINES, EvaluateSettings, MetaSettin
 from cf4cf_cli.metalevel.tables import StudyTables
 
 # Raise it whenever a change to a selector or a measure alters the results, so that stored ones are redone.
-REVISION = 2
+REVISION = 3
 
 # Picklable work that depends on nothing else, and what takes its result in the calling process.
 Job = tuple[Callable[[], Any], Callable[[Any], None]]
@@ -67,7 +67,7 @@ def evaluate_study(
 
 
 def _with_baselines(meta: MetaSettings, study: Knowledge) -> list[SelectorEntry]:
-    """No figure means much without the two baselines beside it, so they are judged wherever they can be."""
+    """The configured selectors and, wherever they can work, the two baselines that they are compared with."""
     named = {name for entry in meta.selectors for name in (entry.name, entry.use)}
     missing = [SelectorEntry.model_validate(name) for name in BASELINES if name not in named]
     return [*(entry for entry in missing if not entry.candidates()[0].obstacle(study)), *meta.selectors]
@@ -85,6 +85,13 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
     if study.has_landmarkers and (lacking := study.datasets[np.isnan(study.landmarkers).all(axis=1)]).size:
         note = f"selectors had to do without landmarkers on {', '.join(lacking)}"
         results.note(note, study.metric)
+    windows = np.array([len(study.windows(row)) for row in range(len(study))])
+    if study.has_landmarkers and 1 in windows:
+        note = (
+            f"on {', '.join(study.datasets[windows == 1])}, the landmarkers share the only test window; "
+            "a rolling split gives them earlier ones"
+        )
+        results.note(note, study.metric)
     work = partial(cross_validate, study, holdouts=tabulator.holdouts, seed=tabulator.seed)
     jobs: list[Job] = []
     to_sweep = settings.sweeps
@@ -92,7 +99,7 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
         if obstacle := entry.candidates()[0].obstacle(study):
             results.note(f"not judged, as {obstacle}", study.metric, selector=entry.name)
             continue
-        if "trials" in entry.candidates()[0].needs:
+        if "trials" in entry.candidates()[0].needs and 0 in windows:
             note = (
                 "judged only on the folds that its trials did not use, a noisier truth than the others have"
             )
@@ -132,9 +139,9 @@ def _metafeature_jobs(
     """The 2016 paper's jobs of classification. RELIEF and the rules are cheap, so they are added at once."""
     by_datasets: dict[tuple[str, ...], list[Knowledge]] = defaultdict(list)
     for study in studies:
-        if not study.has_metafeatures or len(study) < LEAST_DATASETS:
+        if not study.has_metafeatures or len(study) < MIN_DATASETS:
             if settings.classification:
-                note = f"no classification, as it takes {LEAST_DATASETS} datasets with metafeatures"
+                note = f"no classification, as it takes {MIN_DATASETS} datasets with metafeatures"
                 results.note(note, study.metric)
             continue
         weights = metaknowledge.relief(study.metafeatures, class_labels(winners(study.utilities)))
@@ -149,19 +156,21 @@ def _metafeature_jobs(
 def _classification_jobs(studies: list[Knowledge], seed: int, results: Results) -> list[Job]:
     """A job for each held-out dataset, with all metrics in it, so that they share what they can."""
     targets = [winners(study.utilities) for study in studies]
-    work = partial(classification.guess_held_out, studies[0].metafeatures, targets, seed=seed)
-    gathered: list[Guesses] = []
+    work = partial(classification.predict_held_out, studies[0].metafeatures, targets, seed=seed)
+    gathered: list[HeldOutPredictions] = []
 
-    def record(guesses: Guesses) -> None:
-        gathered.append(guesses)
+    def record(predictions: HeldOutPredictions) -> None:
+        gathered.append(predictions)
         if len(gathered) == len(studies[0]):
             _add_classification(results, studies, gathered)
 
     return [(partial(work, row), record) for row in range(len(studies[0]))]
 
 
-def _add_classification(results: Results, studies: list[Knowledge], gathered: list[Guesses]) -> None:
-    kept = np.mean([guesses.features for guesses in gathered], axis=0)
+def _add_classification(
+    results: Results, studies: list[Knowledge], gathered: list[HeldOutPredictions]
+) -> None:
+    kept = np.mean([predictions.features for predictions in gathered], axis=0)
     for target, study in enumerate(studies):
         accuracy = classification.accuracies(study, np.array([each.algorithms[target] for each in gathered]))
         is_best = classification.best_learners(accuracy)

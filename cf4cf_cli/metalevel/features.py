@@ -12,7 +12,7 @@ from cf4cf_cli.metalevel.rankings import filled, mean_of_known
 FeatureSet = Literal["paper", "all"] | tuple[str, ...]
 
 # Relative to its mean, a feature that varies less than this is constant but for rounding.
-_LEAST_SPREAD = 1e-9
+_MIN_RELATIVE_DEVIATION = 1e-9
 
 
 def feature_columns(wanted: FeatureSet, available: tuple[str, ...]) -> np.ndarray:
@@ -39,7 +39,7 @@ class Standardiser:
     def fit(cls, values: np.ndarray) -> Self:
         means = mean_of_known(values)
         deviations = np.sqrt(mean_of_known((values - means) ** 2))
-        columns = np.flatnonzero(deviations > _LEAST_SPREAD * np.abs(means))
+        columns = np.flatnonzero(deviations > _MIN_RELATIVE_DEVIATION * np.abs(means))
         return cls(columns, means[columns], deviations[columns])
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ class Fitted:
 
     def rank(self, evidence: Evidence) -> Ranking:
         prediction = self.predict(evidence)
-        ranks = to_ranks(np.atleast_2d(prediction.ratings), tie_break=self.known.average_ratings)
+        ranks = to_ranks(np.atleast_2d(prediction.utilities), tie_break=self.known.average_ratings)
         return Ranking(ranks, np.broadcast_to(prediction.landmarkers_run, ranks.shape), prediction.seconds)
 
 

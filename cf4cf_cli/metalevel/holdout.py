@@ -1,4 +1,4 @@
-"""Judging one selector on datasets that it was not fitted on."""
+"""Cross-validation of one selector: it is scored on datasets that it was not fitted on."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,44 +7,39 @@ import numpy as np
 
 from cf4cf_cli.hashing import derive_seed
 from cf4cf_cli.metalevel.fitting import Fitted, Ranking, choose, fit
-from cf4cf_cli.metalevel.knowledge import Knowledge
+from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.rankings import mean_of_known, measure_ranking
 from cf4cf_cli.metalevel.settings import SelectorEntry
 
 
-class Verdict(NamedTuple):
+class HeldOutResult(NamedTuple):
     """How a selector did on one held-out dataset."""
 
     dataset: str
-    ranks: np.ndarray  # of its first draw
-    measures: dict[str, float]  # means over its draws
+    ranks: np.ndarray  # of its first draw, in the first test case
+    measures: dict[str, float]  # means over its draws and the test cases
     seconds: float  # NaN where times are not known
     share: float  # of the seconds that cross-validating every algorithm took
 
 
-def labels(study: Knowledge, holdout: str) -> np.ndarray:
-    """For each dataset, the name of what it is held out with."""
-    return study.datasets if holdout == "dataset" else study.families
-
-
 def cross_validate(
     study: Knowledge, entry: SelectorEntry, holdouts: Sequence[str], seed: int
-) -> dict[str, list[Verdict]]:
-    """For each kind of holdout, a verdict on every dataset that leaves something to learn from."""
+) -> dict[str, list[HeldOutResult]]:
+    """For each kind of holdout, a result on every dataset that leaves something to learn from."""
     learns = entry.candidates()[0].learns
-    verdicts: dict[tuple[int, ...], list[Verdict]] = {}  # a family of one needs no second fit
-    results: dict[str, list[Verdict]] = {holdout: [] for holdout in holdouts}
+    done: dict[tuple[int, ...], list[HeldOutResult]] = {}  # a family of one needs no second fit
+    results: dict[str, list[HeldOutResult]] = {holdout: [] for holdout in holdouts}
     for holdout in holdouts:
-        for rows in _groups(labels(study, holdout)):
+        for rows in _groups(study.datasets if holdout == "dataset" else study.families):
             if learns and len(rows) == len(study):
                 continue
-            if rows not in verdicts:
+            if rows not in done:
                 training = study.take(np.delete(np.arange(len(study)), rows))
                 own_seed = derive_seed(seed, study.datasets[list(rows)].tolist())
                 fitted = fit(choose(entry, training, own_seed), training, own_seed)
-                verdicts[rows] = [_verdict(fitted, study, row) for row in rows]
-            results[holdout] += verdicts[rows]
-        results[holdout].sort(key=lambda verdict: verdict.dataset)
+                done[rows] = [_evaluate(fitted, study, row) for row in rows]
+            results[holdout] += done[rows]
+        results[holdout].sort(key=lambda result: result.dataset)
     return results
 
 
@@ -53,28 +48,42 @@ def _groups(names: np.ndarray) -> Iterator[tuple[int, ...]]:
 
 
 def rotations(n_folds: int) -> list[tuple[list[int], list[int]]]:
-    """The folds that trials may see, and the others, which judge. Each fold comes first once."""
+    """The random folds that trials may see, and the others, which are the truth. Each comes first once."""
     orders = (np.roll(np.arange(n_folds), -first).tolist() for first in range(n_folds))
     return [(order[: n_folds // 2], order[n_folds // 2 :]) for order in orders]
 
 
-def _verdict(fitted: Fitted, study: Knowledge, row: int) -> Verdict:
-    if "trials" not in fitted.selector.needs:
-        return _measured(fitted.rank(study.evidence(row)), study.utilities[row], study, row)
-    verdicts = []
-    for seen, unseen in rotations(study.fold_scores.shape[2]):
-        truth = study.sign * mean_of_known(study.fold_scores[row][:, unseen], axis=1)
-        if not np.isnan(truth).all():
-            verdicts.append(_measured(fitted.rank(study.replay(row, seen)), truth, study, row))
-    first = verdicts[0]
-    measures = mean_of_known(np.array([list(verdict.measures.values()) for verdict in verdicts]))
-    seconds, share = np.mean([(verdict.seconds, verdict.share) for verdict in verdicts], axis=0)
+def held_out_cases(study: Knowledge, row: int, runs_trials: bool) -> list[tuple[Evidence, np.ndarray]]:
+    """What a selector may see of a held-out dataset, each time with the true utilities that score it.
+
+    Under a split in time, each window but the first is the truth once, latest first. Trials and landmarkers
+    then come from earlier windows alone. Random folds are exchangeable, so trials take them in rotation.
+    """
+    scores, windows = study.sign * study.fold_scores[row], study.windows(row)
+    if len(windows) > 1:
+        return [(study.before(row, window), scores[:, window]) for window in reversed(windows[1:])]
+    if windows or not runs_trials:
+        return [(study.evidence(row), study.utilities[row])]
+    cases = [
+        (study.replay(row, seen), mean_of_known(scores[:, unseen], axis=1))
+        for seen, unseen in rotations(scores.shape[1])
+    ]
+    return [(evidence, truth) for evidence, truth in cases if not np.isnan(truth).all()]
+
+
+def _evaluate(fitted: Fitted, study: Knowledge, row: int) -> HeldOutResult:
+    cases = held_out_cases(study, row, "trials" in fitted.selector.needs)
+    first, *others = results = [_score(fitted.rank(evidence), truth, study, row) for evidence, truth in cases]
+    if not others:
+        return first
+    measures = mean_of_known(np.array([list(result.measures.values()) for result in results]))
+    seconds, share = np.mean([(result.seconds, result.share) for result in results], axis=0)
     return first._replace(
         measures=dict(zip(first.measures, measures.tolist(), strict=True)), seconds=seconds, share=share
     )
 
 
-def _measured(ranking: Ranking, truth: np.ndarray, study: Knowledge, row: int) -> Verdict:
+def _score(ranking: Ranking, truth: np.ndarray, study: Knowledge, row: int) -> HeldOutResult:
     measures = measure_ranking(ranking.ranks, truth, study.sign, study.ranks_only)
     chances = ranking.landmarkers_run.mean(axis=0)
     measures["landmarkers_run"] = round(float(chances.sum()), 9)
@@ -83,4 +92,4 @@ def _measured(ranking: Ranking, truth: np.ndarray, study: Knowledge, row: int) -
     ran = (chances > 0) & ~np.isnan(study.landmarkers[row])
     if not everything or np.isnan(study.landmarker_seconds[row, ran]).any():
         seconds = everything = np.nan
-    return Verdict(str(study.datasets[row]), ranking.ranks[0], measures, seconds, seconds / everything)
+    return HeldOutResult(str(study.datasets[row]), ranking.ranks[0], measures, seconds, seconds / everything)

@@ -40,6 +40,13 @@ class Evidence:
     folds: int = 0  # on which `trial` can run
 
 
+class Timeline(NamedTuple):
+    """When the folds of a split in time begin, and what the landmarkers showed by then."""
+
+    starts: np.ndarray  # datasets × folds; NaT for a random fold
+    landmarkers: np.ndarray  # datasets × algorithms × folds; utilities on the sample's earlier windows
+
+
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     """The results of some datasets on one metric. NaN is a gap.
@@ -60,6 +67,7 @@ class Knowledge:
     landmarkers: np.ndarray  # datasets × algorithms; utilities on a sample
     landmarker_seconds: np.ndarray  # datasets × algorithms, over all folds of the sample
     metafeatures: np.ndarray  # datasets × features
+    timeline: Timeline | None = None  # None if no dataset is split in time
 
     def __len__(self) -> int:
         return len(self.datasets)
@@ -100,7 +108,8 @@ class Knowledge:
 
     def take(self, rows: np.ndarray) -> Self:
         """A copy with only the datasets that a mask or an index selects."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in _ROW_FIELDS})
+        timeline = self.timeline and Timeline(*(array[rows] for array in self.timeline))
+        return replace(self, timeline=timeline, **{name: getattr(self, name)[rows] for name in _ROW_FIELDS})
 
     def comparable(self) -> Self:
         """The datasets on which at least two algorithms have a result."""
@@ -117,6 +126,23 @@ class Knowledge:
         ]
         return replace(
             self.evidence(row), trial=lambda algorithm, fold: Result(*runs[algorithm, fold]), folds=len(folds)
+        )
+
+    def windows(self, row: int) -> list[int]:
+        """The folds of a dataset that are windows in time and have a result, earliest first."""
+        if self.timeline is None:
+            return []
+        starts = self.timeline.starts[row]
+        folds = np.flatnonzero(~np.isnat(starts) & ~np.isnan(self.fold_scores[row]).all(axis=0))
+        return folds[starts[folds].argsort()].tolist()
+
+    def before(self, row: int, window: int) -> Evidence:
+        """What was known of a dataset when one of its windows began. Trials take the latest window first."""
+        assert self.timeline is not None
+        windows = self.windows(row)
+        earlier = windows[: windows.index(window)][::-1]
+        return replace(
+            self.replay(row, earlier), landmarkers=self.timeline.landmarkers[row, :, window].copy()
         )
 
     def evidence_from(self, metafeatures: Mapping[str, float], landmarkers: Mapping[str, float]) -> Evidence:

@@ -13,8 +13,8 @@ from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.rankings import filled, mean_of_known
 
 _RELIEF_NEIGHBOURS = 5
-_MOST_RULES = 4
-_LEAST_PER_RULE = 3
+_MAX_RULES = 4
+_MIN_DATASETS_PER_RULE = 3
 
 
 class Rule(NamedTuple):
@@ -25,7 +25,11 @@ class Rule(NamedTuple):
 
 
 def relief(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """ReliefF (Kononenko 1994): a feature weighs more if it parts near datasets that differ in label."""
+    """The ReliefF weight of each feature (Kononenko, ECML 1994).
+
+    With d(c) the mean difference in the feature between a dataset and its nearest neighbours of class c, and
+    y its own class, the weight is the mean over datasets of Σ_{c ≠ y} P(c) / (1 − P(y)) · d(c) − d(y).
+    """
     values = filled(values, mean_of_known(values, default=0))
     ranges = np.ptp(values, axis=0)
     values = values / np.where(ranges > 0, ranges, 1)
@@ -50,7 +54,7 @@ def rules(study: Knowledge, seed: int) -> list[Rule]:
     values = filled(study.metafeatures, mean_of_known(study.metafeatures, default=0))
     labels = class_labels(won)
     model = DecisionTreeClassifier(
-        max_leaf_nodes=_MOST_RULES, min_samples_leaf=_LEAST_PER_RULE, random_state=seed
+        max_leaf_nodes=_MAX_RULES, min_samples_leaf=_MIN_DATASETS_PER_RULE, random_state=seed
     )
     # Fitted on each value's rank: scikit-learn's single precision cannot tell sparsities near 1 apart.
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])

@@ -10,23 +10,15 @@ from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 MIDDLE_RATING = (LOWEST_RATING + HIGHEST_RATING) / 2
 
 # Up to this many algorithms, comparing all pairs of all draws at once beats a call to scipy for each draw.
-_MOST_FOR_ALL_PAIRS = 300
+_MAX_FOR_ALL_PAIRS = 300
 
 
 def positions(utilities: np.ndarray) -> np.ndarray:
-    """1 for the highest utility. Ties share their mean position."""
-    # scipy.stats.rankdata does this too, but takes longer to import than most studies take to judge.
-    order = np.argsort(-utilities, axis=-1)
-    ordered = np.take_along_axis(utilities, order, axis=-1)
-    places = np.arange(1, utilities.shape[-1] + 1)
-    opens_tie = np.ones(utilities.shape, bool)
-    opens_tie[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
-    closes_tie = np.roll(opens_tie, -1, axis=-1)
-    first = np.maximum.accumulate(np.where(opens_tie, places, 0), axis=-1)
-    last = np.minimum.accumulate(np.where(closes_tie, places, len(places))[..., ::-1], axis=-1)[..., ::-1]
-    result = np.empty(utilities.shape)
-    np.put_along_axis(result, order, (first + last) / 2, axis=-1)
-    return np.where(np.isnan(utilities), np.nan, result)
+    """The rank of each utility, with 1 for the highest. Ties share their mean rank."""
+    from scipy.stats import rankdata
+
+    # Gaps are ranked last and then blanked, as nan_policy="omit" makes a Python call for each row.
+    return np.where(np.isnan(utilities), np.nan, rankdata(filled(-utilities, np.inf), axis=-1))
 
 
 def rating_of(position: np.ndarray, out_of: np.ndarray | int) -> np.ndarray:
@@ -70,7 +62,7 @@ def kendall_tau(ranks: np.ndarray, utilities: np.ndarray) -> float:
     ranks, truth = ranks[:, known], utilities[known]
     if truth.min() == truth.max():
         return np.nan
-    if len(truth) > _MOST_FOR_ALL_PAIRS:
+    if len(truth) > _MAX_FOR_ALL_PAIRS:
         from scipy.stats import kendalltau
 
         return float(np.mean([kendalltau(-draw, truth).statistic for draw in ranks]))

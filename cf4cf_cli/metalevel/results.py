@@ -6,31 +6,38 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cf4cf_cli.metalevel.holdout import Verdict, labels
+from cf4cf_cli.metalevel.holdout import HeldOutResult
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.rankings import mean_of_known, positions, regrets
 from cf4cf_cli.metalevel.selectors.cf4cf import CF4CF
 from cf4cf_cli.metalevel.settings import EvaluateSettings, SelectorEntry
-from cf4cf_cli.metalevel.statistics import LEAST_GROUPS, bootstrap_intervals, friedman
+from cf4cf_cli.metalevel.statistics import MIN_FAMILIES, bootstrap_intervals, friedman
 
-_JUDGED = {"metric": "str", "holdout": "str", "selector": "str"}
+_SELECTOR_KEY = {"metric": "str", "holdout": "str", "selector": "str"}
 _INTERVAL = {"low": "float64", "high": "float64"}
 _SUMMARY = {"measure": "str", "datasets": "int64", "mean": "float64", **_INTERVAL, "median": "float64"}
 
+_RANGES = {
+    "kendall_tau": (-1, 1),
+    "spearman": (-1, 1),
+    "best_picked": (0, 1),
+    "regret": (0, np.inf),
+    "landmarkers_run": (0, np.inf),
+}
 _SWEPT_MEASURES = ("kendall_tau", "regret@1")
 
 LAYOUTS: dict[str, dict[str, str]] = {
-    "predictions": {**_JUDGED, "dataset": "str", "algorithm": "str", "rank": "int64"},
-    "evaluation": {**_JUDGED, "dataset": "str", "measure": "str", "value": "float64"},
+    "predictions": {**_SELECTOR_KEY, "dataset": "str", "algorithm": "str", "rank": "int64"},
+    "evaluation": {**_SELECTOR_KEY, "dataset": "str", "measure": "str", "value": "float64"},
     "summary": {
-        **_JUDGED,
+        **_SELECTOR_KEY,
         **_SUMMARY,
         "confidence": "float64",
         "n_sl": "float64",
     },
-    "costs": {**_JUDGED, "dataset": "str", "seconds": "float64", "share": "float64"},
+    "costs": {**_SELECTOR_KEY, "dataset": "str", "seconds": "float64", "share": "float64"},
     "sweeps": {
-        **_JUDGED,
+        **_SELECTOR_KEY,
         "parameter": "str",
         "positions": "str",
         "setting": "int64",
@@ -54,6 +61,7 @@ LAYOUTS: dict[str, dict[str, str]] = {
         "mean_rank": "float64",
         "ties_with_best": "bool",
         "datasets": "int64",
+        "families": "int64",
         "statistic": "float64",
         "p_value": "float64",
         "critical_difference": "float64",
@@ -74,7 +82,7 @@ LAYOUTS: dict[str, dict[str, str]] = {
         "datasets": "int64",
         "correct": "int64",
     },
-    "notes": {**_JUDGED, "note": "str"},
+    "notes": {**_SELECTOR_KEY, "note": "str"},
 }
 
 
@@ -109,44 +117,44 @@ class Results:
 
 
 class Tabulator:
-    """Each list of verdicts is empty, or has one for every dataset of `study`, in its order."""
+    """Makes one metric's rows. A list of results is empty, or has one for each dataset, in their order."""
 
     def __init__(self, study: Knowledge, settings: EvaluateSettings, seed: int, results: Results) -> None:
         self.study, self.settings, self.seed, self.results = study, settings, seed, results
         self.holdouts = list(dict.fromkeys(settings.holdout))
         self._taus: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
 
-    def add_selector(self, entry: SelectorEntry, by_holdout: dict[str, list[Verdict]]) -> None:
+    def add_selector(self, entry: SelectorEntry, by_holdout: dict[str, list[HeldOutResult]]) -> None:
         study, add = self.study, self.results.add
-        for holdout, verdicts in by_holdout.items():
-            if not verdicts:
+        for holdout, held_out in by_holdout.items():
+            if not held_out:
                 continue
             place = {"metric": study.metric, "holdout": holdout, "selector": entry.name}
-            for verdict in verdicts:
-                here = {**place, "dataset": verdict.dataset}
-                defined = {name: value for name, value in verdict.measures.items() if not np.isnan(value)}
-                add("predictions", **here, algorithm=study.algorithms, rank=verdict.ranks)
+            for result in held_out:
+                here = {**place, "dataset": result.dataset}
+                defined = {name: value for name, value in result.measures.items() if not np.isnan(value)}
+                add("predictions", **here, algorithm=study.algorithms, rank=result.ranks)
                 add("evaluation", **here, measure=list(defined), value=list(defined.values()))
-                if not np.isnan(verdict.seconds):
-                    add("costs", **here, seconds=verdict.seconds, share=verdict.share)
-            summary = self._summary(verdicts, list(verdicts[0].measures), holdout)
+                if not np.isnan(result.seconds):
+                    add("costs", **here, seconds=result.seconds, share=result.share)
+            summary = self._summary(held_out, list(held_out[0].measures))
             add("summary", **place, **summary, confidence=self.settings.confidence, n_sl=self._n_sl(entry))
-            self._taus[holdout][entry.name] = np.array([v.measures["kendall_tau"] for v in verdicts])
+            self._taus[holdout][entry.name] = np.array([it.measures["kendall_tau"] for it in held_out])
 
     def add_sweep(
-        self, entry: SelectorEntry, point: SweepPoint, by_holdout: dict[str, list[Verdict]]
+        self, entry: SelectorEntry, point: SweepPoint, by_holdout: dict[str, list[HeldOutResult]]
     ) -> None:
-        for holdout, verdicts in by_holdout.items():
-            if verdicts:
-                measures = [name for name in _SWEPT_MEASURES if name in verdicts[0].measures]
-                summary = self._summary(verdicts, measures, holdout)
+        for holdout, held_out in by_holdout.items():
+            if held_out:
+                measures = [name for name in _SWEPT_MEASURES if name in held_out[0].measures]
+                summary = self._summary(held_out, measures)
                 place = {"metric": self.study.metric, "holdout": holdout, "selector": entry.name}
                 self.results.add("sweeps", **place, **point._asdict(), **summary)
 
     def compare_algorithms(self) -> None:
         study = self.study
         ranks = positions(study.utilities)
-        low, high = self._intervals(ranks, "dataset")
+        low, high = self._intervals(ranks).clip(1, len(study.algorithms))
         self.results.add(
             "standings",
             metric=study.metric,
@@ -160,7 +168,7 @@ class Tabulator:
             mean_regret=np.nan if study.ranks_only else mean_of_known(regrets(study.utilities)),
         )
         if not self._compare("algorithms", "", study.algorithms, study.utilities):
-            note = f"no Friedman test, as it takes two algorithms and {LEAST_GROUPS} datasets without gaps"
+            note = f"no Friedman test, as it takes two algorithms and {MIN_FAMILIES} families without gaps"
             self.results.note(note, study.metric)
 
     def compare_selectors(self) -> None:
@@ -172,7 +180,7 @@ class Tabulator:
             )
 
     def _compare(self, compared: str, holdout: str, names: tuple[str, ...], utilities: np.ndarray) -> bool:
-        test = friedman(utilities, self.settings.confidence)
+        test = friedman(utilities, self.study.families, self.settings.confidence)
         if test is None:
             return False
         behind = test.mean_rank - test.mean_rank.min()
@@ -188,13 +196,16 @@ class Tabulator:
         )
         return True
 
-    def _summary(self, verdicts: list[Verdict], measures: list[str], holdout: str) -> dict[str, Any]:
-        values = np.array([[verdict.measures[name] for name in measures] for verdict in verdicts])
+    def _summary(self, held_out: list[HeldOutResult], measures: list[str]) -> dict[str, Any]:
+        values = np.array([[result.measures[name] for name in measures] for result in held_out])
         counts = np.sum(~np.isnan(values), axis=0)
-        values = values[:, counts > 0]
-        low, high = self._intervals(values, holdout)
+        names, values = np.array(measures)[counts > 0], values[:, counts > 0]
+        limits = np.reshape(
+            [_RANGES.get(name.partition("@")[0], (-np.inf, np.inf)) for name in names], (-1, 2)
+        )
+        low, high = self._intervals(values).clip(*limits.T)
         return {
-            "measure": np.array(measures)[counts > 0],
+            "measure": names,
             "datasets": counts[counts > 0],
             "mean": mean_of_known(values),
             "low": low,
@@ -202,10 +213,10 @@ class Tabulator:
             "median": np.nanmedian(values, axis=0),
         }
 
-    def _intervals(self, values: np.ndarray, holdout: str) -> np.ndarray:
-        groups = labels(self.study, holdout)
+    def _intervals(self, values: np.ndarray) -> np.ndarray:
+        settings = self.settings
         return bootstrap_intervals(
-            values, groups, self.settings.resamples, self.settings.confidence, self.seed
+            values, self.study.families, settings.resamples, settings.confidence, self.seed
         )
 
     def _n_sl(self, entry: SelectorEntry) -> float:

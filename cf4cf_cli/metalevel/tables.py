@@ -7,7 +7,7 @@ import pandas as pd
 
 from cf4cf_cli.baselevel.metrics import higher_is_better
 from cf4cf_cli.errors import unknown
-from cf4cf_cli.metalevel.knowledge import Knowledge
+from cf4cf_cli.metalevel.knowledge import Knowledge, Timeline
 from cf4cf_cli.metalevel.rankings import mean_of_known
 
 
@@ -43,7 +43,8 @@ class StudyTables:
         families = self.datasets.set_index("dataset")["family"].reindex(datasets)
         features = pd.DataFrame() if self.metafeatures is None else self.metafeatures.set_index("dataset")
         samples = None if self.landmarkers is None else _scores(self.landmarkers, metric)
-        landmarkers = _cube(samples, "value", datasets, algorithms)
+        sample_folds = pd.Index([] if samples is None else samples["fold"].unique()).sort_values()
+        landmarkers = (1 if higher else -1) * _cube(samples, "value", datasets, algorithms, sample_folds)
         sample_seconds = _cube(self._times("subsample", metric), "seconds", datasets, algorithms)
         return Knowledge(
             metric=metric,
@@ -58,11 +59,24 @@ class StudyTables:
                 scores if "standard_error" in scores else None, "standard_error", datasets, algorithms, folds
             ),
             fold_seconds=_cube(self._times("baselevel", metric), "seconds", datasets, algorithms, folds),
-            landmarkers=(1 if higher else -1) * mean_of_known(landmarkers, axis=2),
+            landmarkers=mean_of_known(landmarkers, axis=2),
             landmarker_seconds=mean_of_known(sample_seconds, axis=2)
             * np.isfinite(sample_seconds).sum(axis=2),
             metafeatures=features.reindex(datasets).replace([np.inf, -np.inf], np.nan).to_numpy(float),
+            timeline=_timeline(
+                self._dates("baselevel", "test_start", datasets, folds),
+                landmarkers,
+                self._dates("subsample", "test_end", datasets, sample_folds),
+            ),
         )
+
+    def _dates(self, stage: str, column: str, datasets: pd.Index, folds: pd.Index) -> np.ndarray:
+        """One end of each test window, as datasets × folds. It is NaT where the split is not in time."""
+        dates = pd.Series(pd.NaT, pd.MultiIndex.from_product([datasets, folds]), "datetime64[us]")
+        if self.runs is not None and column in self.runs:
+            runs = self.runs[self.runs["stage"] == stage]
+            dates = to_dates(runs[column]).groupby([runs["dataset"], runs["fold"]]).max().reindex(dates.index)
+        return dates.to_numpy("datetime64[us]").reshape(len(datasets), len(folds))
 
     def _times(self, stage: str, metric: str) -> pd.DataFrame | None:
         if self.runs is None or self.runs.empty:
@@ -72,6 +86,22 @@ class StudyTables:
         if "metric" in runs:
             runs = runs[runs["metric"] == metric]
         return runs.assign(seconds=runs[["fit_seconds", "eval_seconds"]].sum(axis=1, min_count=1))
+
+
+def to_dates(texts: pd.Series) -> pd.Series:
+    """ISO text as times in UTC, without a zone. Empty text is NaT."""
+    return pd.to_datetime(texts, format="ISO8601", utc=True).dt.tz_localize(None)
+
+
+def _timeline(starts: np.ndarray, landmarkers: np.ndarray, sample_ends: np.ndarray) -> Timeline | None:
+    """It goes by dates, since the windows of a sample need not be those of its dataset."""
+    if np.isnat(starts).all():
+        return None
+    earlier = [
+        mean_of_known(np.where((sample_ends <= start[:, None])[:, None], landmarkers, np.nan), axis=2)
+        for start in starts.T
+    ]
+    return Timeline(starts, np.stack(earlier, axis=2))
 
 
 def _scores(table: pd.DataFrame, metric: str) -> pd.DataFrame:

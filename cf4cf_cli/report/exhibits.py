@@ -9,6 +9,8 @@ import pandas as pd
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LONGEST_OPEN_TABLE = 20  # rows; a longer one is folded where it would bury what follows
+
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
@@ -57,6 +59,12 @@ class Table(Exhibit):
 
 def words(heading: str, values: Any, bold: Any = ()) -> Column:
     return Column(heading, [str(value) for value in values], False, list(bold))
+
+
+def group_names(heading: str, values: Any) -> Column:
+    """A column that gives each name on its first row only."""
+    names = pd.Series(list(values), dtype=object)
+    return words(heading, names.mask(names.duplicated(), ""))
 
 
 def numbers(heading: str, values: Any, show: Callable[[Any], str] = "{:,}".format, bold: Any = ()) -> Column:

@@ -8,16 +8,26 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cf4cf_cli.metalevel.classification import BASELINE
+from cf4cf_cli.metalevel.classification import MAJORITY
 from cf4cf_cli.metalevel.settings import BASELINES
 from cf4cf_cli.report.exhibits import Finding
-from cf4cf_cli.report.study_view import RIVALS, RankingTest, StudyView
-from cf4cf_cli.report.wording import as_sentence, held_out, listed, metric_name, number, percent, score
+from cf4cf_cli.report.study_view import RIVALS, StudyView
+from cf4cf_cli.report.wording import (
+    as_sentence,
+    chance,
+    families,
+    held_out,
+    listed,
+    metric_name,
+    number,
+    percent,
+    score,
+)
 from cf4cf_cli.wording import counted
 
 _AVERAGE, _LANDMARKERS = BASELINES
 
-_FEW_DATASETS = 10
+_FEW_FAMILIES = 10
 
 
 def best_algorithm(study: StudyView) -> Finding | None:
@@ -25,54 +35,36 @@ def best_algorithm(study: StudyView) -> Finding | None:
     if not metrics:
         return None
     details = {metric_name(metric): _details(study, metric) for metric in metrics}
-    return Finding("Which algorithm is best?", _answer(study, metrics), details, "algorithms")
+    return Finding("Which algorithm is best?", algorithms_answer(study, metrics[0]), details, "algorithms")
 
 
-def _leaders(standings: pd.DataFrame) -> list[str]:
-    ranks = standings["mean_rank"].round(9)
-    return list(ranks.index[ranks == ranks.min()])
+def algorithms_answer(study: StudyView, metric: str) -> str:
+    counts, leaders = study.standings(metric)["datasets"], study.leaders(metric)
+    if len(counts) == 1:
+        return f"Only {leaders[0]} has results on {metric_name(metric)}, so there is nothing to compare."
+    verdict = {
+        True: "The lead is beyond noise.",
+        False: "No lead over the runner-up is shown to be more than noise.",
+        None: "There are too few results to test that against noise.",
+    }[_is_clear(study, metric)]
+    answer = f"{leads(study, metric)}. {verdict}"
+    if missed := counts.max() - counts[leaders[0]]:
+        answer += f" {leaders[0]} has no result on at least {counted(missed, 'dataset')}."
+    return answer
 
 
-def _answer(study: StudyView, metrics: list[str]) -> str:
-    if len(names := study.values("standings", "algorithm")) == 1:
-        return f"Only {names[0]} has results, so there is nothing to compare."
-    led: dict[tuple[str, ...], list[str]] = {}
-    for metric in metrics:
-        led.setdefault(tuple(_leaders(study.standings(metric))), []).append(metric_name(metric))
-    leads = [
-        f"{listed(leaders, most=3)} {'leads' if len(leaders) == 1 else 'tie'} on {listed(where, most=7)}"
-        for leaders, where in led.items()
-    ]
-    verdicts = {metric_name(metric): _is_clear(study, metric) for metric in metrics}
-    clear = [metric for metric, is_clear in verdicts.items() if is_clear]
-    if all(is_clear is None for is_clear in verdicts.values()):
-        noise = "There are too few results to test that against noise."
-    elif len(clear) == len(metrics):
-        noise = f"{'The' if len(metrics) == 1 else 'Each'} lead is beyond noise."
-    elif clear:
-        noise = f"The lead is beyond noise only on {listed(clear, most=7)}."
-    else:
-        noise = "No lead over the runner-up is shown to be more than noise."
-    return " ".join([f"{'; '.join(leads)}.", noise, *_leaders_with_gaps(study, metrics)])
-
-
-def _leaders_with_gaps(study: StudyView, metrics: list[str]) -> list[str]:
-    """An algorithm can come first by failing wherever it would lose."""
-    sentences = {}
-    for metric in metrics:
-        standings = study.standings(metric)
-        counts, leader = standings["datasets"], _leaders(standings)[0]
-        if missed := counts.max() - counts[leader]:
-            sentences[leader] = f"{leader} has no result on at least {counted(missed, 'dataset')}."
-    return list(sentences.values())
+def leads(study: StudyView, metric: str) -> str:
+    """Such as 'EASE leads on AUC'."""
+    leaders = study.leaders(metric)
+    return f"{listed(leaders, most=3)} {'leads' if len(leaders) == 1 else 'tie'} on {metric_name(metric)}"
 
 
 def _is_clear(study: StudyView, metric: str) -> bool | None:
     """Whether one algorithm leads all others beyond noise, or None if nothing can tell."""
-    leaders = _leaders(study.standings(metric))
+    leaders = study.leaders(metric)
     if len(study.datasets) == 1 and metric in study.results:
         winner = study.winners(metric).iloc[0]
-        is_known = winner[["lead", "standard_error"]].notna().all()
+        is_known = winner[["lead", "margin"]].notna().all()
         return len(leaders) == 1 and not winner["is_close"] if is_known else None
     test = study.test(metric)
     return len(leaders) == 1 and test.leaders == leaders if test else None
@@ -80,19 +72,21 @@ def _is_clear(study: StudyView, metric: str) -> bool | None:
 
 def _details(study: StudyView, metric: str) -> str:
     standings = study.standings(metric)
-    leaders, best = _leaders(standings), standings.iloc[0]
+    leaders, best = study.leaders(metric), standings.iloc[0]
     if len(standings) == 1:
         mean = f", with a mean of {score(best['mean_score'])}" * pd.notna(best["mean_score"])
         return f"{leaders[0]} has a result on {counted(int(best['datasets']), 'dataset')}{mean}."
     if len(study.datasets) == 1 and pd.notna(best["mean_score"]):
         scores = [f"{name} {score(value)}" for name, value in standings["mean_score"].head(3).items()]
         lead = {
-            True: " The lead is more than two standard errors, but may not hold on other data.",
-            False: " The lead is less than two standard errors.",
+            True: " The lead is beyond noise, but may not hold on other data.",
+            False: " The lead is within noise.",
             None: "",
         }
         return f"On the one dataset, the best scores are {listed(scores)}.{lead[_is_clear(study, metric)]}"
-    rank = f"the best mean rank, {best['mean_rank']:.2f} among {len(standings)} algorithms"
+    has_gaps = standings["datasets"].nunique() > 1
+    rank = "a mean rank of" if has_gaps else "the best mean rank,"
+    rank += f" {best['mean_rank']:.2f} among {len(standings)} algorithms"
     if len(leaders) > 1:
         sentences = [f"{listed(leaders)} share {rank}."]
     else:
@@ -102,112 +96,105 @@ def _details(study: StudyView, metric: str) -> str:
         sentences = [f"{leaders[0]} has {rank}, and wins on {best['wins']:.0f} of {where}."]
         if best["mean_regret"] > 0:
             sentences.append(f"On average it loses {percent(best['mean_regret'])} of a dataset's best score.")
-    return " ".join([*sentences, _noise(study.test(metric), leaders, len(study.datasets))])
+    return " ".join([*sentences, noise(study, metric)])
 
 
-def _noise(test: RankingTest | None, leaders: list[str], datasets: int) -> str:
+def noise(study: StudyView, metric: str) -> str:
+    """What Friedman's test says of the algorithms, in a sentence."""
+    test = study.test(metric)
     if test is None:
-        return "Too few datasets have a result for every algorithm to test this."
+        return "Too few families have a result for every algorithm to test this."
     first, *close = test.leaders
-    # Without the datasets that have gaps, another algorithm may come first.
-    whose = "its lead" if [first] == leaders else f"the lead of {first}"
+    # With a vote for each family, and without the datasets that have gaps, another may come first.
     if not test.is_decisive:
-        verdict = "all differences are within noise."
+        verdict = "all differences are within noise"
     elif close:
-        verdict = f"{whose} over {listed(close)} is within noise."
+        verdict = f"the lead of {first} over {listed(close)} is within noise"
     else:
-        verdict = f"{whose} over every other algorithm is beyond noise."
-    if test.datasets < datasets:
-        return f"On the {test.datasets} datasets without gaps, {verdict}"
-    return as_sentence(verdict)
+        verdict = f"the lead of {first} over every other algorithm is beyond noise"
+    gaps = " without gaps" * (metric in study.results and test.datasets < len(study.results[metric]))
+    return f"Over {test.blocks}{gaps}, {verdict} ({chance(test.p_value)})."
 
 
 def best_selector(study: StudyView) -> Finding | None:
     taus = study.rows("summary", measure="kendall_tau")
-    if taus.empty:
+    if taus.empty or study.main_holdout is None:
         return None
-    details = {
-        metric_name(metric): _by_holdout({each: _best(study, metric, each) for each in holdouts.unique()})
-        for metric, holdouts in taus.groupby("metric", sort=False)["holdout"]
-    }
-    question = "Can their order be predicted for a new dataset?"
-    return Finding(question, _selectors_answer(study), details, "selectors")
+    details = {}
+    for metric, holdouts in taus.groupby("metric", sort=False)["holdout"]:
+        in_order = sorted(holdouts.unique(), key=lambda each: each != study.main_holdout)
+        details[metric_name(str(metric))] = _by_holdout(
+            {it: _best(study, str(metric), it) for it in in_order}
+        )
+    answer = _selectors_answer(study, taus["metric"].iloc[0], study.main_holdout)
+    return Finding("Can their order be predicted for a new dataset?", answer, details, "selectors")
 
 
 def cf4cf_against_rivals(study: StudyView) -> Finding | None:
-    name, holdout = study.cf4cf, study.first_holdout
-    if name is None or holdout is None:
+    name, holdout = study.cf4cf, study.main_holdout
+    own = study.rows("summary", selector=name, measure="kendall_tau")
+    if name is None or holdout is None or own.empty:
         return None
-    own = study.rows("summary", holdout=holdout, selector=name, measure="kendall_tau").set_index("metric")
     details = {}
-    for metric, row in own.iterrows():
-        setting = number(row["n_sl"], ".0f")
-        details[metric_name(metric)] = (
-            f"With {held_out(holdout)}{f' and N_SL = {setting}' * bool(setting)}, {name} has a tau of "
-            f"{number(row['mean'], '.2f')}{_against(study, metric, holdout, name, RIVALS)}."
-        )
-    answer = _cf4cf_answer(study, name, holdout, list(own.index))
-    return Finding("How does CF4CF do?", answer, details, "cf4cf") if details else None
+    for metric, rows in own.groupby("metric", sort=False):
+        verdicts = {}
+        for row in sorted(rows.itertuples(), key=lambda row: row.holdout != holdout):
+            setting = number(row.n_sl, ".0f")
+            verdicts[row.holdout] = (
+                f"{name} has a tau of {number(row.mean, '.2f')}{f' at N_SL = {setting}' * bool(setting)}"
+                f"{_against(study, str(metric), row.holdout, name, RIVALS)}"
+            )
+        details[metric_name(str(metric))] = _by_holdout(verdicts)
+    answer = _cf4cf_answer(study, name, own["metric"].iloc[0], holdout)
+    return Finding("How does CF4CF do?", answer, details, "cf4cf")
 
 
-def _cf4cf_answer(study: StudyView, name: str, holdout: str, metrics: list[str]) -> str:
-    beaten, ahead, level = [], [], []
-    for rival in RIVALS:
-        tests = {
-            metric: test
-            for metric in metrics
-            if (test := study.test(metric, holdout)) and {name, rival} <= set(test.mean_ranks.index)
-        }
-        if won := [metric for metric, test in tests.items() if test.beats(name, rival)]:
-            beaten.append(f"{rival}{_on(won, metrics)}")
-        if lost := [metric for metric, test in tests.items() if test.beats(rival, name)]:
-            ahead.append(f"{rival}{_on(lost, metrics)}")
-        if tests and not won + lost:
-            level.append(f"{rival}{_on(tests, metrics)}")
+def _cf4cf_answer(study: StudyView, name: str, metric: str, holdout: str) -> str:
+    test = study.test(metric, holdout)
+    rivals = [rival for rival in RIVALS if test and {name, rival} <= set(test.mean_ranks.index)]
+    if not test or not rivals:
+        return "There are too few families of datasets to tell."
+    beaten = [rival for rival in rivals if test.beats(name, rival)]
+    ahead = [rival for rival in rivals if test.beats(rival, name)]
+    level = [rival for rival in rivals if rival not in beaten + ahead]
     verdicts = {"clearly beats": beaten, "clearly trails": ahead, "is within noise of": level}
-    clauses = [f"it {verdict} {listed(rivals)}" for verdict, rivals in verdicts.items() if rivals]
-    return (
-        f"With {held_out(holdout)}, {'; '.join(clauses)}."
-        if clauses
-        else "There are too few datasets to tell."
-    )
+    clauses = [f"it {verdict} {listed(names)}" for verdict, names in verdicts.items() if names]
+    return f"On {metric_name(metric)}, with {held_out(holdout)}, {'; '.join(clauses)}."
 
 
 def metafeatures_alone(study: StudyView) -> Finding | None:
     metrics = study.values("classification", "metric")
     if not metrics:
         return None
-    details, beaten = {}, []
+    details = {}
     for metric in metrics:
         learners = study.learners(metric)
-        accuracy, passing = learners["accuracy"].drop(BASELINE), learners["is_best"].sum()
-        beaten += [metric] * bool(passing)
+        accuracy, passing = learners["accuracy"].drop(MAJORITY), learners["is_best"].sum()
         details[metric_name(metric)] = (
-            f"The usual winner of the other datasets is right on {learners['accuracy'][BASELINE]:.0%} of the "
+            f"The usual winner of the other datasets is right on {learners['accuracy'][MAJORITY]:.0%} of the "
             f"held-out ones. The most accurate learner, {accuracy.idxmax()}, is right on "
             f"{accuracy.max():.0%}, and {passing or 'none'} of the {len(accuracy)} "
             f"{'pass' if passing > 1 else 'passes'} the rule."
         )
+    some = "at least one" if study.learners(metrics[0])["is_best"].any() else "no"
     answer = (
-        f"{'At least one' if beaten else 'No'} learner beats naming the usual winner"
-        f"{_on(beaten or metrics, metrics)}. That is by the 2016 paper's rule, which does not test for noise."
+        f"On {metric_name(metrics[0])}, {some} learner beats naming the usual winner. That is the 2016 "
+        "paper's way, which holds out one dataset and does not test for noise."
     )
     return Finding("Do metafeatures alone name the winner?", answer, details, "metafeatures")
 
 
-def _selectors_answer(study: StudyView) -> str:
-    metrics, holdouts = study.values("summary", "metric"), study.values("summary", "holdout")
-    verdicts = {}
-    for holdout in holdouts:
-        if beaten := _beaten(study, _AVERAGE, holdout):
-            won = [metric for metric, is_beaten in beaten.items() if is_beaten]
-            where = _on(won or beaten, metrics)
-            verdicts[holdout] = f"{'a' if won else 'no'} selector clearly beats one fixed order{where}"
-    answer = _by_holdout(verdicts)
-    on_samples = [beaten for holdout in holdouts for beaten in _beaten(study, _LANDMARKERS, holdout).values()]
-    if on_samples and not any(on_samples):
+def _selectors_answer(study: StudyView, metric: str, holdout: str) -> str:
+    test = study.test(metric, holdout)
+    if test is None or _AVERAGE not in test.mean_ranks:
+        return "There are too few families of datasets, or selectors, to tell."
+    answer = (
+        f"On {metric_name(metric)}, with {held_out(holdout)}, "
+        f"{'no' if _AVERAGE in test.leaders else 'a'} selector clearly beats one fixed order."
+    )
+    if _LANDMARKERS in test.leaders:
         answer += " No selector clearly beats trying every algorithm on a sample."
-    return answer.strip() or "There are too few datasets or selectors to tell."
+    return answer
 
 
 def _by_holdout(verdicts: dict[str, str]) -> str:
@@ -215,22 +202,6 @@ def _by_holdout(verdicts: dict[str, str]) -> str:
     if len(set(verdicts.values())) == 1:
         verdicts = {" or ".join(verdicts): next(iter(verdicts.values()))}
     return " ".join(f"With {held_out(holdout)}, {verdict}." for holdout, verdict in verdicts.items())
-
-
-def _beaten(study: StudyView, baseline: str, holdout: str) -> dict[str, bool]:
-    """For each metric on which `baseline` was tested, whether any selector beats it."""
-    tests = {metric: study.test(metric, holdout) for metric in study.values("summary", "metric")}
-    return {
-        metric: baseline not in test.leaders
-        for metric, test in tests.items()
-        if test and baseline in test.mean_ranks
-    }
-
-
-def _on(some: Iterable[str], metrics: Iterable[str]) -> str:
-    """Nothing where a verdict holds on every metric."""
-    names = [metric_name(metric) for metric in some]
-    return "" if len(names) == len(list(metrics)) else f" (on {listed(names, most=7)})"
 
 
 def _best(study: StudyView, metric: str, holdout: str) -> str:
@@ -250,12 +221,12 @@ def _against(study: StudyView, metric: str, holdout: str, name: str, rivals: Ite
     for rival in (rival for rival in rivals if rival in taus and rival != name):
         ahead, behind = (name, rival) if taus[name] >= taus[rival] else (rival, name)
         if test is None:
-            noise = "not tested"
+            verdict = "not tested"
         elif test.beats(behind, ahead):  # a mean and a mean rank can disagree
-            noise = f"which is still clearly {'ahead' if behind == rival else 'behind'} by rank"
+            verdict = f"which is still clearly {'ahead' if behind == rival else 'behind'} by rank"
         else:
-            noise = "beyond noise" if test.beats(ahead, behind) else "within noise"
-        clauses.append(f"{number(taus[rival], '.2f')} for {rival} ({noise})")
+            verdict = "beyond noise" if test.beats(ahead, behind) else "within noise"
+        clauses.append(f"{number(taus[rival], '.2f')} for {rival} ({verdict})")
     return f", against {listed(clauses)}" if clauses else ""
 
 
@@ -270,21 +241,19 @@ def generated_data(study: StudyView) -> str:
 
 
 def caveats(study: StudyView) -> list[str]:
-    return [*_sample(study), *(_runs(study) if len(study.runs) else _gaps(study)), *_notes(study)]
+    return [*_sample(study), *(_runs(study) if len(study.runs) else _gaps(study)), *notes(study)]
 
 
 def _sample(study: StudyView) -> list[str]:
-    count, families = len(study.datasets), study.datasets["family"].value_counts()
+    count, n_families = len(study.datasets), study.datasets["family"].nunique()
     sentences = []
     if study.rows("standings").empty:
         sentences.append("There is no evaluation in these tables, so nothing is judged.")
-    if 1 < count < _FEW_DATASETS:
-        sentences.append(f"With only {counted(count, 'dataset')}, a real difference can pass for noise.")
-    if len(families) < count and len(study.rows("comparisons")):
-        sentences.append(
-            "The tests count the datasets of a family as independent, so they overstate how sure a "
-            f"difference is. The largest family, {families.index[0]}, has {families.iloc[0]} of the {count}."
-        )
+    if count > 1 and n_families < _FEW_FAMILIES:
+        sample = counted(count, "dataset") if n_families == count else f"{families(n_families)} of datasets"
+        sentences.append(f"With only {sample}, a real difference can pass for noise.")
+    if n_families < count and len(study.rows("comparisons", families=0)):
+        sentences.append("An earlier release made these tests by dataset; `cf4cf run` redoes them by family.")
     return sentences
 
 
@@ -313,10 +282,14 @@ def _gaps(study: StudyView) -> list[str]:
     return [f"Some results are missing: {listed(counts, most=7)}."] if counts else []
 
 
-def _notes(study: StudyView) -> list[str]:
+def notes(study: StudyView) -> list[str]:
     sentences = []
     for (selector, note), metrics in study.rows("notes").groupby(["selector", "note"], sort=False)["metric"]:
         names = [metric_name(metric) for metric in metrics.unique() if metric]
-        text = note if len(names) in (0, len(study.results)) else f"{note} ({', '.join(names)})"
+        text = (
+            note
+            if len(names) in (0, len(study.values("standings", "metric")))
+            else f"{note} ({', '.join(names)})"
+        )
         sentences.append(f"{selector}: {text}." if selector else as_sentence(text))
     return sentences

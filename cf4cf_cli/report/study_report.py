@@ -15,13 +15,14 @@ from cf4cf_cli.report.findings import (
 )
 from cf4cf_cli.report.gallery import Gallery
 from cf4cf_cli.report.page import render
-from cf4cf_cli.report.sections import algorithms, cf4cf, metafeatures, selectors, setup
+from cf4cf_cli.report.sections import algorithms, cf4cf, metafeatures, protocol, selectors, setup
 from cf4cf_cli.report.study_view import StudyView
-from cf4cf_cli.report.wording import listed, metric_name
+from cf4cf_cli.report.wording import families, listed, metric_name
 from cf4cf_cli.wording import counted
 
 _QUESTIONS = (best_algorithm, best_selector, cf4cf_against_rivals, metafeatures_alone)
 _SECTIONS = (
+    protocol.section,
     algorithms.section,
     selectors.section,
     cf4cf.section,
@@ -40,6 +41,7 @@ def write_report(name: str, tables: dict[str, pd.DataFrame], folder: Path) -> No
         "study.html",
         name=name,
         scope=_scope(study),
+        protocol=protocol.in_brief(study),
         warning=generated_data(study),
         findings=[finding for question in _QUESTIONS if (finding := question(study))],
         caveats=caveats(study),
@@ -53,9 +55,7 @@ def write_report(name: str, tables: dict[str, pd.DataFrame], folder: Path) -> No
 def _scope(study: StudyView) -> str:
     if not study.results:
         return "A study without scores."
-    families = study.datasets["family"].nunique()
-    return (
-        f"{counted(len(study.values('baselevel', 'algorithm')), 'algorithm')} on "
-        f"{counted(len(study.datasets), 'dataset')}{f' from {families} families' * (families > 1)}, "
-        f"measured by {listed(map(metric_name, study.results), most=8)}."
-    )
+    algorithms = counted(len(study.values("baselevel", "algorithm")), "algorithm")
+    count = study.datasets["family"].nunique()
+    datasets = counted(len(study.datasets), "dataset") + f" from {families(count)}" * (count > 1)
+    return f"{algorithms} on {datasets}, measured by {listed(map(metric_name, study.results), most=8)}."

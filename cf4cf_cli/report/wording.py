@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 _ACRONYM = re.compile(r"(auc|ndcg|map|mrr|rmse|n?mae)(@\d+)?")
 
 
@@ -54,3 +56,19 @@ def chance(p_value: float) -> str:
 
 def held_out(holdout: str) -> str:
     return f"one {holdout} held out"
+
+
+def families(count: int) -> str:
+    return "1 family" if count == 1 else f"{count:,} families"
+
+
+def dates(windows: pd.DataFrame) -> pd.DataFrame:
+    """The `start` and `end` of windows as text, with the time of day only if one of them needs it."""
+    ends = windows[["start", "end"]]
+    times = pd.concat([ends["start"], ends["end"]]).dropna()
+    style = (
+        "%Y-%m-%d"
+        + " %H:%M" * bool((times != times.dt.normalize()).any())
+        + ":%S" * bool(times.dt.second.any())
+    )
+    return ends.assign(**{name: ends[name].dt.strftime(style).fillna("") for name in ends})

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 
-from cf4cf_cli.cli.summary import summarise
 from cf4cf_cli.metalevel import classification
 from cf4cf_cli.metalevel.classification import LEARNERS
 from cf4cf_cli.metalevel.evaluation import evaluate_study
@@ -34,11 +33,11 @@ def test_a_guess_never_sees_the_held_out_label_or_scales_by_its_features():
     rng = np.random.default_rng(0)
     features, won = rng.normal(size=(10, 4)), np.eye(3, dtype=bool)[rng.integers(3, size=10)]
     other = np.vstack([np.roll(won[0], 1), won[1:]])
-    guesses = classification.guess_held_out(features, [won, other], 0, seed=1)
+    guesses = classification.predict_held_out(features, [won, other], 0, seed=1)
     np.testing.assert_array_equal(*guesses.algorithms)
     features[0] = 1e6  # which would make all features correlate
     np.testing.assert_array_equal(
-        guesses.features, classification.guess_held_out(features, [won], 0, 1).features
+        guesses.features, classification.predict_held_out(features, [won], 0, 1).features
     )
 
 
@@ -69,7 +68,7 @@ def test_a_planted_pattern_is_learnt_and_explained(make_tables):
     assert not table.query("learner == 'majority'")["is_best"].any()
     importance = results["importance"].set_index(["method", "feature"])["value"]
     assert importance["relief"].idxmax() == "size" and importance["frequency", "same"] == 0
-    assert ": a00 (6 of 6)" in summarise(results)
+    assert ["a00", 6, 6] in results["rules"][["algorithm", "correct", "datasets"]].to_numpy().tolist()
 
 
 def test_relief_by_hand():

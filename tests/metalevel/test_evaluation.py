@@ -10,8 +10,10 @@ from scipy import stats
 
 from cf4cf_cli.cli.summary import summarise, summary_json
 from cf4cf_cli.metalevel.evaluation import evaluate_study
+from cf4cf_cli.metalevel.holdout import held_out_cases
 from cf4cf_cli.metalevel.results import LAYOUTS
 from cf4cf_cli.metalevel.settings import EvaluateSettings, MetaSettings
+from cf4cf_cli.metalevel.tables import StudyTables
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -105,8 +107,6 @@ def test_each_selector_is_charged_for_the_landmarkers_that_it_needs(make_tables)
         "full": [2, 0.1],
         "landmarkers": [2, 0.1],
     }
-    line = next(line for line in summarise(results).splitlines() if "half (N_SL=2)" in line)
-    assert line.endswith("1.00 s, 5.0%")
     untimed = evaluate(replace(tables, runs=tables.runs.query("stage == 'baselevel'")), meta)
     assert set(untimed["costs"]["selector"]) == {"average-rank"}
 
@@ -146,7 +146,7 @@ def test_a_small_study_says_what_it_could_not_judge(make_tables, shape, change, 
     assert {name: list(table) for name, table in results.items()} == {n: list(c) for n, c in LAYOUTS.items()}
     assert results["predictions"]["selector"].nunique() == judged
     assert np.isfinite(results["evaluation"]["value"]).all()
-    assert note in summarise(results)
+    assert "Note: " in summarise(results)
     assert note in json.dumps(summary_json(results), allow_nan=False)
 
 
@@ -155,14 +155,14 @@ def test_empty_landmarkers_and_tied_scores(make_tables):
     results = evaluate(
         replace(tables, baselevel=tables.baselevel.assign(value=0.0), landmarkers=tables.landmarkers[:0])
     )
-    assert "all algorithms tie" in summarise(results)
+    assert results["notes"]["note"].str.contains("all algorithms tie").any()
     assert results["evaluation"].query("measure == 'regret@1'")["value"].unique().tolist() == [0]
 
 
 def test_the_smallest_studies_still_name_the_best_algorithm(make_tables):
     for algorithms in (1, 4):
         lines = summarise(evaluate(make_tables(datasets=1, algorithms=algorithms))).splitlines()
-        assert lines[4].split()[:3] == ["a00", "1.00", "1"]
+        assert lines[2].split()[0] == "a00"
 
 
 def test_a_run_without_a_result_has_no_time(make_tables):
@@ -184,10 +184,84 @@ def test_gaps_are_shown_in_the_summary(make_tables):
     )
     text = summarise(evaluate(tables))
     assert "without landmarkers on d03" in text
-    counts = {words[0]: words[-1] for words in map(str.split, text.splitlines()[4:8])}
+    counts = {words[0]: words[-2] for words in map(str.split, text.splitlines()[2:6])}
     assert counts == {"a00": "1", "a01": "12", "a02": "12", "a03": "12"}
 
 
 def test_the_race_cannot_be_tuned():
     with pytest.raises(ValueError, match="cannot be tuned"):
         MetaSettings(selectors=[{"use": "race", "tune": {"price": [1, 2]}}])
+
+
+def test_more_datasets_of_one_family_make_no_test_or_interval_surer(make_tables):
+    """Twelve copies of one dataset would decide every test, if they counted as independent."""
+    tables = make_tables(datasets=4, families=4)
+    copies = {
+        name: pd.concat(
+            [table, *(table.query("dataset == 'd00'").assign(dataset=f"x{n}") for n in range(12))]
+        )
+        for name, table in vars(tables).items()
+    }
+    meta = MetaSettings(selectors="landmarkers")
+    alone, copied = (evaluate(each, meta, resamples=2000) for each in (tables, StudyTables(**copies)))
+    columns = ["mean_rank", "statistic", "p_value", "critical_difference"]
+    before, after = (each["comparisons"].query("compared == 'algorithms'") for each in (alone, copied))
+    pd.testing.assert_frame_equal(before[columns], after[columns])
+    assert after["ties_with_best"].all()
+    assert set(copied["comparisons"]["families"]) == {4}
+    assert set(copied["comparisons"]["compared"]) == {"algorithms", "selectors"}
+    # Half of the families put a00 first and half last, so its interval must hold the middle rank.
+    first = copied["standings"].set_index("algorithm").loc["a00"]
+    assert first["mean_rank"] < 1.5 and 1 <= first["low"] < 2.5 < first["high"] <= 4
+    tau = copied["summary"].query("selector == 'average-rank' and measure == 'kendall_tau'")
+    by_dataset = tau.query("holdout == 'dataset'").iloc[0]
+    assert -1 <= by_dataset["low"] < 0 < by_dataset["mean"]
+
+
+def in_time(tables, starts):
+    """The same study with each fold as a window of one day."""
+    begins = pd.to_datetime(tables.runs["fold"].map(dict(enumerate(starts))), utc=True)
+    ends = {"test_start": begins, "test_end": begins + pd.Timedelta(days=1)}
+    dated = tables.runs.assign(**{name: times.map(pd.Timestamp.isoformat) for name, times in ends.items()})
+    return replace(tables, runs=dated)
+
+
+@pytest.mark.parametrize(
+    ("starts", "last"), [(["2024-01-01", "2024-01-02"], 1), (["2024-01-02", "2024-01-01"], 0)]
+)
+def test_nothing_in_the_last_window_changes_the_prediction_for_it(make_tables, starts, last):
+    def reversed_in_last_window(table):
+        return table.assign(
+            value=table["value"].mask(
+                (table["fold"] == last) & (table["dataset"] == "d00"), 1 - table["value"]
+            )
+        )
+
+    tables = in_time(make_tables(datasets=6), starts)
+    changed = replace(
+        tables,
+        baselevel=reversed_in_last_window(tables.baselevel),
+        landmarkers=reversed_in_last_window(tables.landmarkers),
+    )
+    meta = MetaSettings(selectors=["cf4cf", "hybrid", "race"])
+    before, after = (evaluate(each, meta, holdout="family") for each in (tables, changed))
+    pd.testing.assert_frame_equal(*(it["predictions"].query("dataset == 'd00'") for it in (before, after)))
+    wanted = "dataset == 'd00' and measure == 'best_picked' and selector != 'average-rank'"
+    assert before["evaluation"].query(wanted)["value"].min() > 0.5
+    assert after["evaluation"].query(wanted)["value"].tolist() == [0] * 4
+
+
+def test_each_window_is_predicted_from_the_earlier_ones_latest_first():
+    days = ["2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"]
+    scores = pd.DataFrame({"fold": range(4), "value": [1.0, 2, 4, 8]})
+    scores = scores.assign(dataset="x", algorithm="a", metric="auc")
+    runs = pd.concat([scores.assign(stage=stage) for stage in ("baselevel", "subsample")], ignore_index=True)
+    runs = runs.drop(columns="metric").assign(status="ok", fit_seconds=1.0, eval_seconds=0.0)
+    tables = StudyTables(pd.DataFrame({"dataset": ["x"], "family": "x"}), scores, scores, runs=runs)
+    cases = held_out_cases(in_time(tables, days).knowledge("auc"), 0, runs_trials=True)
+    seen = [[evidence.trial(0, fold).score for fold in range(evidence.folds)] for evidence, _ in cases]
+    assert seen == [[4, 2, 1], [2, 1], [1]]
+    assert [truth.item() for _, truth in cases] == [8, 4, 2]
+    assert [evidence.landmarkers.item() for evidence, _ in cases] == pytest.approx([7 / 3, 1.5, 1])
+    random = replace(tables, runs=runs.assign(test_start="", test_end="")).knowledge("auc")
+    assert [truth.item() for _, truth in held_out_cases(random, 0, runs_trials=False)] == [3.75]

@@ -40,7 +40,7 @@ def test_any_evidence_gives_a_full_ranking(make_tables, selector, datasets):
         replace(nothing, landmarkers=np.ones(len(study.algorithms))),
     ):
         fitted = fit(selector, study, seed=1)
-        assert np.isfinite(fitted.predict(evidence).ratings).all()
+        assert np.isfinite(fitted.predict(evidence).utilities).all()
         ranks = fitted.rank(evidence).ranks
         assert (np.sort(ranks) == np.arange(1, len(study.algorithms) + 1)).all()
         np.testing.assert_array_equal(ranks, fit(selector, study, seed=1).rank(evidence).ranks)
@@ -75,7 +75,7 @@ def test_knn_matches_scikit_learn(make_tables):
     study = make_tables().knowledge("ndcg")
     known = study.take(np.r_[1:12])
     model = make_pipeline(StandardScaler(), KNeighborsRegressor(7)).fit(known.metafeatures, known.ratings)
-    predicted = SELECTORS["knn-lr"](neighbours=7).fit(known, 1)(study.evidence(0)).ratings
+    predicted = SELECTORS["knn-lr"](neighbours=7).fit(known, 1)(study.evidence(0)).utilities
     assert predicted == pytest.approx(model.predict(study.metafeatures[:1])[0])
 
 
@@ -85,7 +85,7 @@ def test_the_ratings_of_drawn_landmarkers(make_tables, positions, expected):
     evidence = Evidence(known.metafeatures[0], np.array([0.1, 0.2, 0.3, 0.4, 0.5]))
     prediction = CF4CF(n_sl=2, positions=positions).fit(known, 1)(evidence)
     drawn = draw_subsets(np.ones(5, bool), 2, 40, np.random.default_rng(1))
-    assert prediction.ratings[drawn[:, :2].all(axis=1), :2].tolist() == [expected]
+    assert prediction.utilities[drawn[:, :2].all(axis=1), :2].tolist() == [expected]
     charged = np.broadcast_to(prediction.landmarkers_run, (10, 5)).sum(axis=1)
     assert (charged == (2 if positions == "drawn" else 5)).all()
 

@@ -123,6 +123,30 @@ def small(report_on, small_study):
 
 
 @pytest.fixture(scope="session")
+def dated_study():
+    """Two windows of a week. A fifth of the users are new in the first, and two fifths in the second."""
+    tables = _make_study(datasets=3, algorithms=3)
+    runs, scores = tables["runs"], tables["baselevel"]
+    mondays = np.array(["2024-06-03T00:00:00", "2024-06-10T00:00:00", "2024-06-17T00:00:00"])
+    runs = runs.assign(test_start=mondays[runs["fold"]], test_end=mondays[runs["fold"] + 1])
+    share, new = 0.2 * (1 + scores["fold"]), 0.1 * (1 + scores["fold"])
+    returning = (scores["value"] - share * new) / (1 - share)
+    return tables | {
+        "runs": runs.assign(test_users=500, cold_users=100 * (1 + runs["fold"])),
+        "baselevel": scores.assign(new_users_value=new, returning_users_value=returning),
+        "datasets": tables["datasets"].assign(
+            protocol="Two windows of 7 days. Seen items are not listed.",
+            reading="Users are in <customer>, and items in sku.\nDropped 12 rows with no item.",
+        ),
+    }
+
+
+@pytest.fixture(scope="session")
+def dated(report_on, dated_study):
+    return report_on(dated_study)
+
+
+@pytest.fixture(scope="session")
 def large(report_on):
     return report_on(_make_study(datasets=60, algorithms=21, gaps=0.01))
 

@@ -38,20 +38,21 @@ def test_a_steady_lead_is_beyond_noise(make_study, metric):
 def test_a_chance_lead_is_within_noise(make_study):
     finding = best_algorithm(StudyView(make_study(7, 3, noise=10)))
     assert "No lead over the runner-up is shown to be more than noise" in finding.answer
-    assert "All differences are within noise" in finding.details["NDCG"]
+    assert "Over 4 families, all differences are within noise" in finding.details["NDCG"]
 
 
 @pytest.mark.parametrize(
     ("error", "verdict"),
     [
         (0.01, "The lead is beyond noise"),
-        (0.1, "No lead over the runner-up"),
+        (0.06, "No lead over the runner-up"),
         (None, "too few results to test"),
     ],
 )
 def test_one_dataset_is_judged_by_its_standard_errors(make_study, error, verdict):
     tables = make_study(1, 3, noise=0)
-    study = StudyView(tables | {"baselevel": tables["baselevel"].assign(standard_error=error)})
+    one_fold = tables["baselevel"].query("fold == 0")
+    study = StudyView(tables | {"baselevel": one_fold.assign(standard_error=error)})
     assert verdict in best_algorithm(study).answer
     assert "model-00 0.6000, model-01 0.5000 and model-02 0.4000" in best_algorithm(study).details["NDCG"]
     assert any("only one dataset" in caveat for caveat in caveats(study))
@@ -72,7 +73,7 @@ def test_selectors_are_set_against_both_baselines():
     taus = {"average-rank": 0.5, "landmarkers": 0.9, "knn-lr": 0.68, "cf4cf": 0.7, "hybrid": 0.91}
     study = with_selectors(taus, [4.6, 1.6, 3.6, 3.4, 1.5])
     assert best_selector(study).answer == (
-        "With one dataset held out, a selector clearly beats one fixed order. "
+        "On NDCG, with one dataset held out, a selector clearly beats one fixed order. "
         "No selector clearly beats trying every algorithm on a sample."
     )
     assert best_selector(study).details["NDCG"] == (
@@ -80,7 +81,7 @@ def test_selectors_are_set_against_both_baselines():
         "(beyond noise) and 0.90 for landmarkers (within noise)."
     )
     assert cf4cf_against_rivals(study).answer == (
-        "With one dataset held out, it clearly beats average-rank; it clearly trails landmarkers; "
+        "On NDCG, with one dataset held out, it clearly beats average-rank; it clearly trails landmarkers; "
         "it is within noise of knn-lr."
     )
 
@@ -127,12 +128,54 @@ def test_failures_skips_and_model_notes_are_all_told(small_study):
     }
 
 
-def test_a_leader_with_gaps_and_missing_results_are_told(small_study):
+def test_no_algorithm_leads_by_failing_where_it_would_lose(small_study):
     standings = small_study["standings"].copy()
     standings.loc[standings["algorithm"] == "model-03", ["datasets", "mean_rank"]] = 2, 1.0
     scores = small_study["baselevel"].query(
         "metric == 'rmse' or algorithm != 'model-03' or dataset < 'data-02'"
     )
     study = StudyView({"standings": standings, "baselevel": scores})
-    assert best_algorithm(study).answer.endswith("model-03 has no result on at least 3 datasets.")
+    assert best_algorithm(study).answer.startswith("model-00 leads on NDCG.")
     assert "Some results are missing: 3 of 20 on NDCG." in caveats(study)
+    standings.loc[standings["algorithm"] != "model-03", "mean_rank"] = 3.0
+    study = StudyView({"standings": standings, "baselevel": scores})
+    assert best_algorithm(study).answer.endswith("model-03 has no result on at least 3 datasets.")
+
+
+def test_every_answer_speaks_of_the_first_metric_whatever_wins_on_another():
+    taus = {"average-rank": 0.5, "cf4cf": 0.7}
+    level, ahead = with_selectors(taus, [1.6, 1.4]), with_selectors(taus, [2.1, 1.0])
+    study = StudyView(
+        {
+            name: pd.concat([level.rows(name), ahead.rows(name).assign(metric="auc")])
+            for name in ("summary", "comparisons")
+        }
+    )
+    assert (
+        cf4cf_against_rivals(study).answer
+        == "On NDCG, with one dataset held out, it is within noise of average-rank."
+    )
+    assert "no selector clearly beats" in best_selector(study).answer
+    assert "(beyond noise)" in cf4cf_against_rivals(study).details["AUC"]
+
+
+def test_the_answers_hold_out_families_and_no_caveat_excuses_the_tests(small_study):
+    study = StudyView(small_study)
+    for question in (best_selector, cf4cf_against_rivals):
+        assert question(study).answer.startswith("On NDCG, with one family held out")
+    assert "RMSE" not in best_algorithm(study).answer
+    assert caveats(study) == ["With only 3 families of datasets, a real difference can pass for noise."]
+
+
+def test_tests_that_release_1_stored_are_not_passed_off_as_tests_by_family(small_study):
+    study = StudyView(small_study | {"comparisons": small_study["comparisons"].drop(columns="families")})
+    assert "Over 5 datasets" in best_algorithm(study).details["NDCG"]
+    assert any("redoes them by family" in caveat for caveat in caveats(study))
+
+
+def test_a_lead_that_one_window_gave_is_within_noise(make_study):
+    tables = make_study(1, 2, noise=0)
+    scores = tables["baselevel"]
+    assert "The lead is beyond noise" in best_algorithm(StudyView(tables)).answer
+    scores.loc[scores["algorithm"] == "model-00", "value"] = [0.9, 0.3]
+    assert "No lead over the runner-up" in best_algorithm(StudyView(tables)).answer

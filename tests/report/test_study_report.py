@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from cf4cf_cli.report import gallery
+from cf4cf_cli.report.sections import protocol
+from cf4cf_cli.report.study_view import StudyView
 
 
 def files_of(page):
@@ -121,10 +123,49 @@ def test_tables_of_ranks_without_runs_or_sizes(report_on, make_study):
     scores = tables["baselevel"].assign(value=ranks, is_rank=True, higher_is_better=False)
     bare = {
         "datasets": tables["datasets"][["dataset", "family"]],
-        "baselevel": scores.drop(columns="standard_error"),
+        "baselevel": scores.drop(columns="standard_error").query("fold == 0"),
     }
     page = report_on(bare)
     assert "top 1" in svg_texts(files_of(page)["figures/heat-map-ndcg.svg"])
     assert "no record of the runs" in page.text
     assert "no standard errors" in page.text
     assert_no_gap_shows(page)
+
+
+def test_the_page_states_the_protocol_and_the_windows(dated):
+    assert dated.text.count("Two windows of 7 days. Seen items are not listed.") == 2
+    assert "The test windows lie between 2024-06-03 and 2024-06-17." in dated.text
+    assert "Users are in <customer>, and items in sku.\nDropped 12 rows with no item." in dated.texts
+    assert "2024-06-10 2024-06-17 500 60% 40%" in " ".join(dated.text.split())
+    assert_no_gap_shows(dated)
+
+
+def test_new_and_returning_users_are_scored_apart_and_add_up(dated, dated_study):
+    table = pd.read_csv(files_of(dated)["figures/new-users-ndcg.csv"], index_col=["dataset", "algorithm"])
+    means = dated_study["baselevel"].groupby(["dataset", "algorithm"])["value"].mean()
+    share, new, returning = (
+        table[name] for name in ("new_share", "new_users_value", "returning_users_value")
+    )
+    np.testing.assert_allclose(share, 0.3)
+    np.testing.assert_allclose(new, (0.2 * 0.1 + 0.4 * 0.2) / 0.6)
+    np.testing.assert_allclose(share * new + (1 - share) * returning, means[table.index])
+    by_window = pd.read_csv(files_of(dated)["figures/windows-ndcg.csv"], index_col=["dataset", "fold"])
+    expected = dated_study["baselevel"].pivot_table("value", ["dataset", "fold"], "algorithm")
+    np.testing.assert_allclose(by_window[expected.columns], expected)
+
+
+def test_windows_of_hours_show_their_times_and_protocols_may_differ(dated_study):
+    runs = dated_study["runs"].replace("2024-06-17T00:00:00", "2024-06-10T08:30:00+02:00")
+    runs.loc[runs["dataset"] == "data-01", ["test_start", "test_end"]] = ""
+    datasets = dated_study["datasets"].assign(protocol=["In time.", "At random.", "In time."])
+    protocols, windows, _ = protocol.section(
+        StudyView(dated_study | {"runs": runs, "datasets": datasets})
+    ).parts
+    assert protocols.columns[0].cells == ["data-00 and data-02", "data-01"]
+    assert windows.columns[0].cells == ["data-00", "", "data-02", ""]
+    assert windows.columns[2].cells[:2] == ["2024-06-10 00:00", "2024-06-10 06:30"]
+
+
+def test_tables_without_a_protocol_say_so(small):
+    assert "These tables do not record the split, or how the data was read." in small.text
+    assert "new users" not in small.text and "test windows" not in small.text

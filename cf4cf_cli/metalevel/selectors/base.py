@@ -16,11 +16,11 @@ Input = Literal["metafeatures", "landmarkers", "trials"]
 class Prediction(NamedTuple):
     """The algorithms' predicted utilities, on any scale, and what they cost to get.
 
-    A selector that draws at random gives a row for each draw, and is judged by the mean over them.
+    A selector that draws at random gives a row for each draw, and is scored by the mean over them.
     """
 
-    ratings: np.ndarray  # algorithms, or draws × algorithms; higher is better
-    landmarkers_run: np.ndarray | bool = False  # which landmarkers it is charged for; broadcasts to `ratings`
+    utilities: np.ndarray  # algorithms, or draws × algorithms; higher is better
+    landmarkers_run: np.ndarray | bool = False  # which landmarkers it is charged for; broadcasts to the above
     seconds: float = 0.0  # any other work on the new dataset
 
 

@@ -32,7 +32,12 @@ _ALS_SWEEPS = 10
 
 
 class CF4CF(Selector):
-    """Collaborative filtering on the known rankings, starting from a few landmarkers of the new dataset."""
+    """Collaborative filtering on the known rankings, starting from a few landmarkers of the new dataset.
+
+    Cunha, Soares and de Carvalho, RecSys 2018, section 3. Position j of M algorithms becomes the rating
+    4 (M − j) / (M − 1) + 1. The new dataset's first ratings come from N_SL landmarkers drawn at random, and a
+    CF model predicts the others.
+    """
 
     needs: ClassVar[tuple[Input, ...]] = ("landmarkers",)
 
@@ -101,7 +106,7 @@ def _sample(available: np.ndarray, size: int, rng: np.random.Generator) -> np.nd
 
 
 def user_based(ratings: np.ndarray, neighbours: int, similarity: Similarity) -> Completer:
-    """The similarity-weighted mean rating of the most similar datasets (Sarwar et al. 2000)."""
+    """User-based CF (Sarwar et al. 2000): r̂_a = Σ_d s_d r_da / Σ_d s_d, over the most similar datasets d."""
     averages = mean_of_known(ratings, default=MIDDLE_RATING)
 
     def complete(active: np.ndarray) -> np.ndarray:
@@ -128,7 +133,11 @@ def similarities(active: np.ndarray, ratings: np.ndarray, similarity: Similarity
 
 
 def factorised(ratings: np.ndarray, factors: int, regularization: float) -> Completer:
-    """Each algorithm's mean rating plus a low-rank part, by alternating least squares."""
+    """Matrix factorisation (Koren, Bell and Volinsky 2009), fitted by alternating least squares.
+
+    It predicts r̂_da = μ_a + p_d · q_a, where μ_a is the algorithm's mean rating, and minimises
+    Σ (r_da − r̂_da)² + λ (‖P‖² + ‖Q‖²) over the known ratings.
+    """
     averages = mean_of_known(ratings, default=MIDDLE_RATING)
     residuals = ratings - averages
     # Starting from the SVD needs no seed, and leaves only the gaps to be worked out.

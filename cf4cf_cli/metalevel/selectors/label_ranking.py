@@ -19,7 +19,11 @@ from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Select
 
 
 class KnnLabelRanker(Selector):
-    """The mean ranking of the known datasets that are nearest in standardised metafeatures."""
+    """The mean ranking of the known datasets that are nearest in standardised metafeatures.
+
+    This is the metalearning rival in the CF4CF paper (Cunha, Soares and de Carvalho, RecSys 2018). It
+    predicts r̂_a = Σ_d r_da / k, over the k datasets d at the least Euclidean distance.
+    """
 
     needs: ClassVar[tuple[Input, ...]] = ("metafeatures",)
 
@@ -40,7 +44,11 @@ class KnnLabelRanker(Selector):
 
 
 class Forest(Selector):
-    """Extremely randomised trees from the metafeatures to the ratings of all algorithms at once."""
+    """Extremely randomised trees from the metafeatures to the ratings of all algorithms at once.
+
+    Geurts, Ernst and Wehenkel, Machine Learning 2006. Each tree predicts the mean ratings of the datasets in
+    a leaf, and r̂ = Σ_t tree_t(x) / T, where x holds the quantiles of the metafeatures.
+    """
 
     needs: ClassVar[tuple[Input, ...]] = ("metafeatures",)
 

@@ -8,11 +8,20 @@ import pandas as pd
 from cf4cf_cli.metalevel.classification import winners
 from cf4cf_cli.metalevel.knowledge import Knowledge
 from cf4cf_cli.metalevel.rankings import mean_of_known, positions, regrets
-from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
+from cf4cf_cli.report.exhibits import (
+    LONGEST_OPEN_TABLE,
+    Chart,
+    Exhibit,
+    Section,
+    Table,
+    group_names,
+    numbers,
+    words,
+)
 from cf4cf_cli.report.figures.diagrams import critical_difference, heat_map
 from cf4cf_cli.report.figures.plots import intervals, trade_off
-from cf4cf_cli.report.study_view import NOISE_IN_ERRORS, RankingTest, StudyView
-from cf4cf_cli.report.wording import chance, held_out, listed, metric_name, number, score
+from cf4cf_cli.report.study_view import NOISE_IN_ERRORS, RankingTest, StudyView, scores_of
+from cf4cf_cli.report.wording import chance, dates, held_out, listed, metric_name, number, percent, score
 
 _REGRET_EDGES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _RANK_BANDS = 9
@@ -32,6 +41,7 @@ def section(study: StudyView) -> Section:
     ]
     if study.results:
         parts.append(_winners(study))
+        parts += _by_window(study) + _by_kind_of_user(study)
         parts += [_heat_map(known, place > 0) for place, known in enumerate(study.results.values())]
         parts += [_scores(known) for known in study.results.values()]
         parts += _regret_against_time(study)
@@ -55,8 +65,8 @@ def _mean_ranks(study: StudyView, metrics: list[str]) -> Table:
         columns.append(numbers("wins", rows["wins"], "{:.0f}".format))
     caption = (
         "Each algorithm's mean rank over the datasets on which it has a result (1 is best), and the number "
-        "that it wins, alone or tied. Where the test finds any difference, bold marks the leader and those "
-        "within noise of it."
+        "that it wins, alone or tied. In the order of the rows, a gap counts as a last place. Where the test "
+        "finds any difference, bold marks its leader and those within noise of that."
     )
     return Table("mean ranks", "Mean ranks and wins", caption, columns, study.rows("standings"))
 
@@ -72,11 +82,63 @@ def _winners(study: StudyView) -> Table:
     caption = (
         "The best mean score on each dataset, as in Table 2 of the 2016 paper. Tied algorithms share it. "
     )
-    if data["standard_error"].notna().any():
-        caption += "≈ marks a lead within noise: less than two standard errors of the winner's score."
+    if data["margin"].notna().any():
+        caption += (
+            "≈ marks a lead within noise, given the number of test users and how it varies between folds."
+        )
     else:
-        caption += "These tables have no standard errors, so a lead may be within noise."
+        caption += "These tables have no standard errors or folds, so a lead may be within noise."
     return Table("best algorithms", "The best algorithm for each dataset and metric", caption, columns, data)
+
+
+def _by_window(study: StudyView) -> list[Table]:
+    """The first metric in each window, for the datasets that have several."""
+    metric, windows = next(iter(study.results)), study.windows
+    scores = study.rows("baselevel", metric=metric).pivot_table("value", ["dataset", "fold"], "algorithm")
+    windows = windows[windows.index.get_level_values("dataset").duplicated(keep=False)]
+    if windows.empty:
+        return []
+    known = study.results[metric]
+    scores = scores.reindex(index=windows.index, columns=_in_order(known).columns)
+    columns = [
+        group_names("Dataset", windows.index.get_level_values("dataset")),
+        words("From", dates(windows)["start"]),
+    ]
+    for name, won in zip(scores.columns, winners(known.sign * scores.to_numpy()).T, strict=True):
+        columns.append(numbers(name, scores[name], score, won))
+    caption = "The best of each row is bold. A winner that changes between windows may well change again."
+    data = scores.set_index(windows["start"], append=True).reset_index(allow_duplicates=True)
+    title, is_folded = f"{metric_name(metric)} in each window", len(scores) > LONGEST_OPEN_TABLE
+    return [Table(f"windows {metric}", title, caption, columns, data, is_folded=is_folded)]
+
+
+def _by_kind_of_user(study: StudyView) -> list[Table]:
+    tables = []
+    for place, metric in enumerate(study.results):
+        data = study.by_kind_of_user(metric)
+        if data[["returning_users_value", "new_users_value"]].isna().all(axis=None):
+            continue
+        sign, is_first = study.results[metric].sign, ~data["dataset"].duplicated()
+        columns = [group_names("Dataset", data["dataset"]), words("Algorithm", data["algorithm"])]
+        for heading, column, shares in (
+            ("All users", "value", None),
+            ("Returning users", "returning_users_value", 1 - data["new_share"]),
+            ("New users", "new_users_value", data["new_share"]),
+        ):
+            utilities = sign * data[column]
+            by_dataset = utilities.groupby(data["dataset"])
+            is_best = (utilities == by_dataset.transform("max")) & (utilities > by_dataset.transform("min"))
+            columns.append(numbers(heading, data[column], score, is_best))
+            if shares is not None:
+                columns.append(numbers("their share", shares.where(is_first), percent))
+        caption = (
+            "A new user has no row to train on before the window, and so is served without a history. "
+            "Each share is the mean over the windows. The best on each dataset is bold."
+        )
+        title = f"{metric_name(metric)} for returning and new users"
+        is_folded = place > 0 or len(data) > 2 * LONGEST_OPEN_TABLE
+        tables.append(Table(f"new users {metric}", title, caption, columns, data, is_folded=is_folded))
+    return tables
 
 
 def _one_dataset(study: StudyView) -> Chart:
@@ -84,8 +146,13 @@ def _one_dataset(study: StudyView) -> Chart:
     by_metric = {}
     for metric, known in study.results.items():
         scores = known.sign * _in_order(known).iloc[0]
-        reach = NOISE_IN_ERRORS * study.standard_errors(metric).droplevel("dataset")
-        columns = {"mean": scores, "low": scores - reach, "high": scores + reach, "series": known.datasets[0]}
+        margin = NOISE_IN_ERRORS * study.standard_errors(metric).droplevel("dataset")
+        columns = {
+            "mean": scores,
+            "low": scores - margin,
+            "high": scores + margin,
+            "series": known.datasets[0],
+        }
         by_metric[metric_name(metric)] = pd.DataFrame(columns, scores.index).reset_index(names="name")
     caption = (
         "Best first. A mark is the mean over the folds, and its line spans two standard errors each way."
@@ -95,9 +162,7 @@ def _one_dataset(study: StudyView) -> Chart:
 
 def _in_order(known: Knowledge) -> pd.DataFrame:
     """The utilities, with the best algorithm on the left and each family's datasets together."""
-    utilities = pd.DataFrame(
-        known.utilities, pd.Index(known.datasets, name="dataset"), list(known.algorithms)
-    )
+    utilities = known.sign * scores_of(known)
     columns = np.argsort(mean_of_known(positions(known.utilities)), kind="stable")
     return utilities.iloc[np.argsort(known.families, kind="stable"), columns]
 
@@ -163,16 +228,19 @@ def difference_chart(
 ) -> Chart:
     setting = metric_name(metric) + (f", {held_out(holdout)}" if holdout else "")
     basis = "by Kendall's tau " * bool(holdout)
+    blocks = "Only datasets without a gap count."
+    if 0 < test.families < test.datasets:
+        blocks = f"The {test.datasets} datasets without a gap are pooled into one ranking for each family."
     bold = ", and bold marks the leader's group" * test.is_decisive
     caption = (
-        f"Mean ranks {basis}over the {test.datasets} datasets that have no gap: further left is better. A "
-        f"thick bar joins those whose differences are within noise{bold}. Friedman test: "
-        f"{chance(test.p_value)}. CD is Nemenyi's critical difference."
+        f"Mean ranks {basis}over {test.blocks}: further left is better. {blocks} A thick bar joins those "
+        f"whose differences are within noise{bold}. Friedman test: {chance(test.p_value)}. CD is Nemenyi's "
+        "critical difference."
     )
     return Chart(
         f"critical difference {compared} {holdout} {metric}",
         f"Which {compared} really differ: {setting}",
         caption,
-        partial(critical_difference, test, setting),
+        partial(critical_difference, test, f"{setting}, over {test.blocks}"),
         is_folded=is_folded,
     )

@@ -34,7 +34,8 @@ _SWEEPS = {
 _INTRODUCTION = (
     "Cunha, Soares and de Carvalho (2018) treat datasets as users and algorithms as items, and let "
     "collaborative filtering choose a collaborative-filtering algorithm. The paper's figures are redrawn "
-    "here, as far as this study's results allow."
+    "here, as far as this study's results allow. The paper's way is to hold out one dataset, although its "
+    "family stays among the known ones, and to give each dataset the same weight."
 )
 
 
@@ -52,6 +53,14 @@ def section(study: StudyView) -> Section:
         parts += [chart for parameter in _SWEEPS for chart in _sweep(study, holdout, parameter)]
         parts += _impact(study, holdout)
     return Section("cf4cf", "The 2018 paper: CF4CF", _INTRODUCTION, parts)
+
+
+def _setting(holdout: str) -> str:
+    return held_out(holdout) + " (the paper's way)" * (holdout == "dataset")
+
+
+def _is_folded(study: StudyView, holdout: str) -> bool:
+    return holdout != "dataset" and "dataset" in study.values("summary", "holdout")
 
 
 def _looks(study: StudyView) -> dict[str, Look]:
@@ -77,15 +86,15 @@ def _sweep(study: StudyView, holdout: str, parameter: str) -> list[Chart]:
         ]
         by_metric[metric_name(metric)] = drawn
     caption = (
-        f"{meaning} Higher is better, and a band is the bootstrap interval. The level lines are selectors "
-        f"that do not depend on {name}. After Figure {figure} of the 2018 paper."
+        f"{meaning} Higher is better, and a band is the bootstrap interval over families. The level lines "
+        f"are selectors that do not depend on {name}. After Figure {figure} of the 2018 paper."
     )
     chart = Chart(
         f"2018 figure {figure} {parameter} {holdout}",
-        f"Ranking accuracy by {name}, {held_out(holdout)}",
+        f"Ranking accuracy by {name}, {_setting(holdout)}",
         caption,
         partial(curves, by_metric, name, "Kendall's tau"),
-        is_folded=holdout != study.first_holdout,
+        is_folded=_is_folded(study, holdout),
     )
     return [chart] if by_metric else []
 
@@ -115,9 +124,9 @@ def _impact(study: StudyView, holdout: str) -> list[Chart]:
     )
     chart = Chart(
         f"2018 figure 4 impact {holdout}",
-        f"Impact on the base level, {held_out(holdout)}",
+        f"Impact on the base level, {_setting(holdout)}",
         caption,
         partial(curves, by_metric, "t, the number of algorithms tried", "best score among them"),
-        is_folded=holdout != study.first_holdout,
+        is_folded=_is_folded(study, holdout),
     )
     return [chart] if by_metric else []

@@ -4,8 +4,8 @@ from functools import partial
 
 import pandas as pd
 
-from cf4cf_cli.metalevel.classification import BASELINE
-from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
+from cf4cf_cli.metalevel.classification import MAJORITY
+from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, group_names, numbers, words
 from cf4cf_cli.report.figures.canvas import INK, look
 from cf4cf_cli.report.figures.plots import Curve, bars, curves
 from cf4cf_cli.report.study_view import StudyView
@@ -30,8 +30,9 @@ _IMPORTANCE = {
 }
 _INTRODUCTION = (
     "Cunha, Soares and de Carvalho (2016) describe each dataset by metafeatures, and train classifiers to "
-    "name its best algorithm. A name such as U.count.gini reads from the right: the Gini index of the number "
-    "of ratings per user. I stands for items, and R for all ratings."
+    "name its best algorithm. Accuracy is measured the paper's way: one dataset is held out, and its family "
+    "is not. A name such as U.count.gini reads from the right: the Gini index of the number of ratings per "
+    "user. I stands for items, and R for all ratings."
 )
 
 
@@ -59,7 +60,7 @@ def _accuracy(study: StudyView, metric: str, is_folded: bool) -> Chart:
     learners = study.rows("classification", metric=metric).groupby("learner", sort=False)
     for place, (learner, rows) in enumerate(learners):
         its_look = look(place) | {"linewidth": 1.3}
-        if learner == BASELINE:
+        if learner == MAJORITY:
             its_look = {"color": INK, "linestyle": "--", "linewidth": 2}
         elif not rows["is_best"].any():
             its_look |= {"markerfacecolor": "white", "linestyle": ":", "linewidth": 1}
@@ -110,7 +111,7 @@ def _importance(study: StudyView, method: str) -> list[Chart]:
 
 def _rules(rules: pd.DataFrame) -> Table:
     columns = [
-        words("Metric", rules["metric"].map(metric_name).mask(rules["metric"].duplicated(), "")),
+        group_names("Metric", rules["metric"].map(metric_name)),
         words("If", rules["condition"]),
         words("then the best is", rules["algorithm"]),
         numbers("Right on", map("{} of {}".format, rules["correct"], rules["datasets"]), str),

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, numbers, words
+from cf4cf_cli.report.exhibits import Chart, Exhibit, Section, Table, group_names, numbers, words
 from cf4cf_cli.report.figures.plots import intervals, trade_off
 from cf4cf_cli.report.sections.algorithms import difference_chart
 from cf4cf_cli.report.study_view import StudyView
@@ -25,7 +25,9 @@ def section(study: StudyView) -> Section:
         parts.append(_taus(study))
     parts += [_table(study, metric, is_folded=place > 0) for place, metric in enumerate(metrics)]
     parts += [
-        difference_chart("selectors", metric, test, metric != metrics[0], holdout)
+        difference_chart(
+            "selectors", metric, test, (metric, holdout) != (metrics[0], study.main_holdout), holdout
+        )
         for metric in metrics
         for holdout in holdouts
         if (test := study.test(metric, holdout))
@@ -40,8 +42,8 @@ def _taus(study: StudyView) -> Chart:
     by_metric = {metric_name(str(metric)): rows for metric, rows in taus.groupby("metric", sort=False)}
     caption = (
         f"Further right is better. A mark is the mean over the datasets, and its line the "
-        f"{taus['confidence'].iloc[0]:.0%} bootstrap interval, from resampling what was held out. "
-        "With fewer than three datasets or families to resample, there is no line."
+        f"{taus['confidence'].iloc[0]:.0%} bootstrap interval, from resampling whole families. "
+        "With fewer than three families, there is no line."
     )
     draw = partial(intervals, by_metric, "Kendall's tau")
     return Chart("selectors tau", "How well each selector orders the algorithms", caption, draw)
@@ -68,7 +70,7 @@ def _table(study: StudyView, metric: str, is_folded: bool) -> Table:
     show = partial(number, style=".3f")
     highest = data["kendall_tau"] == data.groupby("holdout")["kendall_tau"].transform("max")
     columns = [
-        words("Held out", data["holdout"].mask(data["holdout"].duplicated(), "")),
+        group_names("Held out", data["holdout"]),
         words("Selector", data["selector"]),
         numbers("N_SL", data["n_sl"], "{:.0f}".format),
         numbers("Tau", data["kendall_tau"], show, highest),
@@ -112,5 +114,5 @@ def _regret_against_cost(study: StudyView, holdout: str) -> list[Chart]:
         "the left is better. No other selector is both cheaper and better than a filled one."
     )
     draw = partial(trade_off, by_metric, x_label, "mean regret@1 (%)", False)
-    title, is_folded = f"Regret against cost, {held_out(holdout)}", holdout != study.first_holdout
+    title, is_folded = f"Regret against cost, {held_out(holdout)}", holdout != study.main_holdout
     return [Chart(f"selectors regret against cost {holdout}", title, caption, draw, is_folded=is_folded)]

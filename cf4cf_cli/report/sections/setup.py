@@ -1,15 +1,14 @@
-"""What the scores rest on: the protocol, the datasets and their credits, and the runs."""
+"""What the scores rest on: the datasets and their credits, and the runs."""
 
 import pandas as pd
 
-from cf4cf_cli.report.exhibits import Exhibit, Section, Table, numbers, words
+from cf4cf_cli.report.exhibits import LONGEST_OPEN_TABLE, Exhibit, Section, Table, numbers, words
 from cf4cf_cli.report.study_view import StudyView
 from cf4cf_cli.report.wording import listed
 from cf4cf_cli.units import show_duration
 from cf4cf_cli.wording import counted
 
 _SIZES = ("users", "items", "ratings")
-_LONGEST_OPEN_TABLE = 20
 
 _STAGES = {"baselevel": "full data", "subsample": "sample"}
 
@@ -21,7 +20,7 @@ def datasets_section(study: StudyView) -> Section:
     if has_families:
         parts.append(_families(datasets))
     if len(datasets):
-        parts.append(_datasets(datasets, is_folded=has_families and len(datasets) > _LONGEST_OPEN_TABLE))
+        parts.append(_datasets(datasets, is_folded=has_families and len(datasets) > LONGEST_OPEN_TABLE))
     if (datasets["credit"] != "").any():
         parts.append(_credits(datasets))
     introduction = (
@@ -55,7 +54,12 @@ def _datasets(datasets: pd.DataFrame, is_folded: bool) -> Table:
         numbers("Density", 100 * density, "{:.3g}%".format),
     ]
     caption = "As in Table 1 of the 2016 paper. Density is the share of user and item pairs that are rated."
-    data = datasets.assign(density=density).astype(dict.fromkeys(_SIZES, "Int64")).reset_index()
+    data = (
+        datasets.drop(columns=["protocol", "reading"])
+        .assign(density=density)
+        .astype(dict.fromkeys(_SIZES, "Int64"))
+        .reset_index()
+    )
     return Table("datasets", "Each dataset", caption, columns, data, is_folded=is_folded)
 
 
@@ -71,7 +75,7 @@ def runs_section(study: StudyView) -> Section:
     if runs.empty:
         return Section("runs", "The runs", "", ["These tables hold no record of the runs behind them."])
     failed, skipped = (runs[runs["status"] == status] for status in ("failed", "skipped"))
-    gap = "Such a run leaves a gap, and is not counted as a loss."
+    gap = "Such a run leaves a gap, which the means and the tests leave out."
     kinds = (
         ("Failed runs", failed, "reason", f"Runs that raised an error or passed a limit. {gap}"),
         ("Skipped runs", skipped, "reason", f"Runs that were not started, and why. {gap}"),
