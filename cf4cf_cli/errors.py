@@ -2,7 +2,11 @@
 
 import difflib
 import errno
+import os
+import re
 from collections.abc import Iterable
+
+_SHORT_WRITE = re.compile(r"\d+ requested and \d+ written")  # all that NumPy says, with no errno
 
 
 class InputError(ValueError):
@@ -22,11 +26,23 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}'; {suggest(name, known)}")
 
 
+def out_of_space(error: BaseException | None) -> OSError | None:
+    """Find the full disk behind an error, if there is one. Libraries often raise something else over it."""
+    while error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return error
+        if isinstance(error, OSError) and _SHORT_WRITE.fullmatch(str(error)):
+            return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        error = error.__context__
+    return None
+
+
 def explain(error: Exception) -> str:
     """Word a failure of the system with its file and, if space ran out, the remedy."""
-    if not isinstance(error, OSError) or not error.strerror:
+    full = out_of_space(error)
+    cause = full or error
+    if not isinstance(cause, OSError) or not cause.strerror:
         return str(error)
-    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"{cause}; make room, or use another disk (TMPDIR says where temporary files go)"
-    return cause
+    place = f"{cause.filename}: " if cause.filename else ""
+    remedy = "; make room, or use another disk (TMPDIR says where temporary files go)" if full else ""
+    return place + cause.strerror + remedy

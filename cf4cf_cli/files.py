@@ -1,15 +1,16 @@
 """Writing that leaves the old version or the new one, never half of one."""
 
-import errno
 import hashlib
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from cf4cf_cli.errors import out_of_space
 from cf4cf_cli.hashing import digest
 
 FORMAT_VERSION = 1
@@ -21,13 +22,22 @@ def naming_errors(path: Path) -> Iterator[None]:
     """Make a failure to write name `path`, where it would name a draft of it or no file at all."""
     try:
         yield
-    except OSError as error:
-        if error.filename and PARTIAL not in str(error.filename):
-            raise
-        if error.errno:
-            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
-        # NumPy gives no errno for a write that was cut short, but only the counts of bytes.
-        raise OSError(errno.ENOSPC, f"The disk seems to be full ({error})", str(path)) from error
+    except Exception as error:
+        cause = out_of_space(error) or error
+        if isinstance(cause, OSError) and cause.errno and PARTIAL in str(cause.filename or PARTIAL):
+            raise OSError(cause.errno, os.strerror(cause.errno), str(path)) from error
+        raise
+
+
+@contextmanager
+def drafting(path: Path, folder: Path | None) -> Iterator[Path]:
+    """Yield a temporary place in `folder` for a draft of `path`. With None, it is in the system's folder.
+
+    The draft gets the usual mode, but has a private folder of its own: nobody reads it early, and it
+    clashes with no file of the user's and no other writer's draft.
+    """
+    with naming_errors(path), tempfile.TemporaryDirectory(PARTIAL, ".cf4cf-", folder) as private:
+        yield Path(private, path.name)
 
 
 @contextmanager
@@ -42,12 +52,12 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         with naming_errors(path):
             yield partial
-            move(partial, path)
+            _move(partial, path)
     finally:
         remove(partial)
 
 
-def move(source: Path, target: Path) -> None:
+def _move(source: Path, target: Path) -> None:
     """Rename `source`, in place of whatever `target` was."""
     old = target.with_name(f".{target.name}.old{PARTIAL}")
     if target.is_dir():  # a folder cannot be replaced in one step, and must not be seen half deleted

@@ -12,7 +12,6 @@ import re
 import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.files import PARTIAL, files_in, naming_errors
+from cf4cf_cli.files import drafting, files_in
 
 STDOUT = Path("-")
 _HEAD_BYTES = 2**16
@@ -118,10 +117,7 @@ class Output:
         is_stream, target = self.is_stream, self.target
         if self.make_folder and not is_stream:
             target.parent.mkdir(parents=True, exist_ok=True)
-        beside = None if is_stream else target.parent
-        # The draft has a private folder, so that nobody reads it before it has its mode.
-        with naming_errors(self.path), tempfile.TemporaryDirectory(PARTIAL, ".cf4cf-", beside) as folder:
-            draft = Path(folder, self.path.name)
+        with drafting(self.path, None if is_stream else target.parent) as draft:
             yield draft
             if is_stream:
                 self._send(draft)

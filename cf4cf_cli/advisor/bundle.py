@@ -9,7 +9,6 @@ from cf4cf_cli.study.published import BUNDLED_FOLDER, BUNDLED_TABLES
 
 def bundle(study: Path, knowledge: Path = BUNDLED_FOLDER) -> None:
     config = read_metadata(study / "baselevel.parquet")["config"]
-    # The other sections name files on the machine that ran the study.
     kept = {section: config[section] for section in ("name", "seed", "baselevel", "subsample")}
     for name in BUNDLED_TABLES:
         table = read_table(study / f"{name}.parquet").drop(columns="key", errors="ignore")

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from cf4cf_cli import __version__
-from cf4cf_cli.errors import InputError, explain, suggest
+from cf4cf_cli.errors import InputError, explain, out_of_space, suggest
 
 EXIT_OTHER, EXIT_BAD_INPUT, EXIT_FAILED_RUNS, EXIT_BUSY = 1, 2, 3, 75
 INSIST_SECONDS = 3
@@ -131,6 +131,8 @@ class LazyGroup(click.Group):
         except KeyboardInterrupt:
             raise Failure("interrupted", EXIT_OTHER) from None
         except InputError as error:
+            if out_of_space(error):  # as while unpacking, which is no fault of the file's
+                raise Failure(explain(error), EXIT_OTHER) from None
             raise Failure(str(error), EXIT_BAD_INPUT) from None
         except BrokenPipeError:
             raise  # click ends quietly, as `cf4cf list | head` needs

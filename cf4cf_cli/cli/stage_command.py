@@ -1,6 +1,7 @@
 """`cf4cf run`, and the command for each stage. They differ only in their help and their options."""
 
 import json
+import logging
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from cf4cf_cli.study.pipeline import StageResult
     from cf4cf_cli.study.progress import Problem
     from cf4cf_cli.study.study import Study
+
+log = logging.getLogger(__name__)
 
 STAGE_COMMANDS: dict[str, click.Command] = {}
 
@@ -163,6 +166,7 @@ def _run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) ->
     study = open_study(**options)
     from cf4cf_cli.study.pipeline import NotReady
     from cf4cf_cli.study.progress import problems
+    from cf4cf_cli.study.stages.fetch import skipped_datasets
     from cf4cf_cli.study.stages.scoring import SCORING_STAGES
 
     with holding(study, quiet):
@@ -175,9 +179,12 @@ def _run_stage(stage: str | None, quiet: bool, as_json: bool, **options: Any) ->
                 f"{stage} needs the results of {error.needed}, which are {error.state}; "
                 f"run `cf4cf {error.needed} {again}`, or `cf4cf run {again}` for every stage"
             ) from None
+        skipped = skipped_datasets(study)
+        if skipped and stage not in (None, "fetch"):  # which has said so itself
+            log.warning("%s: going on without %s; `cf4cf fetch` says why", stage, ", ".join(skipped))
         found = problems(study, [it for it in SCORING_STAGES if stage in (None, it.name)])
         if as_json or not quiet:
-            _print_result(study, steps, found, as_json)
+            _print_result(study, steps, found, skipped, as_json)
     if failed := [problem for problem in found if problem.status == "failed"]:
         remedy = f"`--retry-failed` redoes them; see {study.log_file}"
         raise Failure("\n".join([*problem_lines(failed), remedy]), EXIT_FAILED_RUNS)
@@ -202,7 +209,9 @@ def _repeated_options(options: dict[str, Any]) -> str:
     return shlex.join(words + [word for override in options["overrides"] for word in ("--set", override)])
 
 
-def _print_result(study: "Study", steps: list["StageResult"], found: list["Problem"], as_json: bool) -> None:
+def _print_result(
+    study: "Study", steps: list["StageResult"], found: list["Problem"], skipped: list[str], as_json: bool
+) -> None:
     results = study.read("evaluate") if any(step.stage == "evaluate" for step in steps) else None
     if results:  # only then is pandas needed
         from cf4cf_cli.cli.summary import summarise, summary_json
@@ -212,6 +221,7 @@ def _print_result(study: "Study", steps: list["StageResult"], found: list["Probl
             "folder": str(study.folder),
             "stages": [step._asdict() for step in steps],
             "problems": [problem._asdict() for problem in found],
+            "skipped_datasets": skipped,
         }
         click.echo(json.dumps(described | (summary_json(results) if results else {}), indent=2))
         return

@@ -136,7 +136,7 @@ def _logging_to(file: Path, quiet: bool) -> Iterator[None]:
     to_file.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     root, own = logging.getLogger(), logging.getLogger("cf4cf_cli")
     own.setLevel(logging.DEBUG)
-    own.handlers = [] if quiet else [_BarSafeHandler(logging.INFO)]
+    own.handlers = [_BarSafeHandler(logging.WARNING if quiet else logging.INFO)]
     # Libraries' warnings go to the file alone, so that a quiet run is quiet.
     root.addHandler(to_file)
     logging.captureWarnings(True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cf4cf_cli.errors import InputError
+from cf4cf_cli.files import drafting
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0  # before the second attempt; it then doubles
@@ -13,7 +14,7 @@ STALL_SECONDS = 30.0
 
 
 class Unavailable(InputError):
-    """A file that cannot be had now. A study goes on without it."""
+    """A file that cannot be had now. With `skip_unavailable`, a study goes on without it."""
 
 
 @dataclass(frozen=True)
@@ -68,35 +69,32 @@ def _is_intact(path: Path, file: RemoteFile) -> bool:
 
 def _download(file: RemoteFile, path: Path, progress: bool) -> str | None:
     """Try every URL, several times over. The result is the last failure, or None once the file is there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    failure = None
+    with drafting(path, path.parent) as draft:
+        for attempt in range(ATTEMPTS):
+            time.sleep(attempt and PAUSE_SECONDS * 2 ** (attempt - 1))
+            for url in file.urls:
+                if not (failure := _try_url(url, file, draft, progress)):
+                    draft.replace(path)
+                    return None
+    return failure
+
+
+def _try_url(url: str, file: RemoteFile, draft: Path, progress: bool) -> str | None:
+    """Download to `draft`, and say what is wrong with the result, if anything is."""
     import pooch
     import requests
 
-    pooch.get_logger().setLevel("WARNING")
-
-    def fetch(url: str, partial: str, _: object) -> None:
-        pooch.HTTPDownloader(progressbar=progress, timeout=STALL_SECONDS, chunk_size=2**16)(
-            url, partial, None
-        )
-        with Path(partial).open("rb") as content:
-            start = content.read(1024).lstrip().lower()
-        if not start or start.startswith((b"<!doctype", b"<html")):
-            raise InputError("the server sent a web page, or nothing, in place of the file")
-
-    failure = None
-    for attempt in range(ATTEMPTS):
-        time.sleep(attempt and PAUSE_SECONDS * 2 ** (attempt - 1))
-        for url in file.urls:
-            try:
-                # pooch writes to a temporary file, checks the hash, and only then renames it.
-                pooch.retrieve(url, file.sha256, fname=path.name, path=path.parent, downloader=fetch)
-            except requests.HTTPError as error:
-                failure = str(error)
-            except requests.RequestException as error:
-                failure = f"the connection failed, stalled or was cut: {type(error).__name__}"
-            except ValueError as error:
-                failure = (
-                    str(error) if isinstance(error, InputError) else "its SHA-256 is not the published one"
-                )
-            else:
-                return None
-    return failure
+    downloader = pooch.HTTPDownloader(progressbar=progress, timeout=STALL_SECONDS, chunk_size=2**16)
+    try:
+        downloader(url, str(draft), None)
+    except requests.HTTPError as error:
+        return str(error)
+    except (requests.RequestException, ValueError) as error:
+        return f"the connection failed, stalled or was cut: {type(error).__name__}"
+    with draft.open("rb") as content:
+        start = content.read(1024).lstrip().lower()
+    if not start or start.startswith((b"<!doctype", b"<html")):
+        return "the server sent a web page, or nothing, in place of the file"
+    return None if _is_intact(draft, file) else "its SHA-256 is not the published one"

@@ -38,6 +38,14 @@ def read_table(path: Path) -> "pd.DataFrame":
     return _open(path)[0].read().to_pandas()
 
 
+def is_table(path: Path) -> bool:
+    """Tell whether a study wrote this file."""
+    try:
+        return bool(_open(path))
+    except InputError:
+        return False
+
+
 def _open(path: Path) -> tuple[Any, dict[str, Any]]:
     from pyarrow import parquet
 

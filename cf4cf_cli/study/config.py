@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic_core import to_jsonable_python
 
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.configuration import Configuration
@@ -140,6 +141,8 @@ class StudyConfig(Settings):
     meta: MetaSettings = Field(default_factory=MetaSettings)
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
 
+    _folder: Path = PrivateAttr(Path())  # the config's own
+
     @field_validator("name", mode="before")
     @classmethod
     def _check_name(cls, given: Any) -> str:
@@ -167,7 +170,8 @@ class StudyConfig(Settings):
         return None if given is False or given in ("no", "off") else given
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check(self, info: ValidationInfo) -> Self:
+        self._folder = (info.context or {}).get("folder", Path())
         if self.datasets and self.tables:
             raise ConfigError(("tables",), "this stands in for 'datasets'; keep one of the two")
         if not self.datasets and not self.tables:
@@ -199,13 +203,25 @@ class StudyConfig(Settings):
 
     @cached_property
     def resolved(self) -> dict[str, Any]:
-        """Every setting, defaults included, and each configuration's `identity`, as JSON values."""
-        resolved = self.model_dump(mode="json")
+        """Every setting, defaults included, and each configuration's `identity`, as JSON values.
+
+        Tables carry it and get published, so it tells nothing of the folders around the config's.
+        """
+        resolved = to_jsonable_python(self._without_places(self.model_dump()))
         for entry, configuration in zip(
             resolved["baselevel"]["algorithms"], self.baselevel.algorithms, strict=True
         ):
             entry["identity"] = configuration.identity()
         return resolved
+
+    def _without_places(self, value: Any) -> Any:
+        """Make each path relative to the config. Of an absolute path to elsewhere, keep the file's name."""
+        if isinstance(value, Path):
+            is_below = value.is_relative_to(self._folder)
+            return value.relative_to(self._folder).as_posix() if is_below else value.name
+        if isinstance(value, dict):
+            return {key: self._without_places(entry) for key, entry in value.items()}
+        return list(map(self._without_places, value)) if isinstance(value, list | tuple) else value
 
 
 def load_config(path: Path, overrides: Iterable[str] = ()) -> StudyConfig:

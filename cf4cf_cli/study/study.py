@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.executors import Executor, LocalExecutor
 from cf4cf_cli.execution.machine import usable_cpus
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.execution.run_store import RunStore, Stored
+from cf4cf_cli.files import PARTIAL, files_in, naming_errors, remove
 from cf4cf_cli.study import lock
-from cf4cf_cli.study.artifacts import read_table, write_table
+from cf4cf_cli.study.artifacts import is_table, read_table, write_table
 from cf4cf_cli.study.config import StudyConfig
 from cf4cf_cli.study.folder import LOG, Manifest, claim
 from cf4cf_cli.study.plan import PlannedRun
@@ -60,7 +62,7 @@ class Study:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return Manifest(self.store / "ledger.json", self.folder)
+        return Manifest(self.folder)
 
     @cached_property
     def executor(self) -> Executor:
@@ -78,8 +80,30 @@ class Study:
             yield
 
     def write(self, name: str, table: "pd.DataFrame") -> str:
-        write_table(self.folder / f"{name}.parquet", table, self.config.resolved)
-        return f"{name}.parquet"
+        path = self.folder / f"{name}.parquet"
+        if path.exists() and path.name not in self.manifest.checksums and not is_table(path):
+            raise InputError(f"{path} is not a study's table, and the study has one of that name; move it")
+        write_table(path, table, self.config.resolved)
+        return path.name
+
+    def write_files(self, writer: Callable[[Path], None]) -> list[str]:
+        """Let `writer` fill an empty folder, and move its files one by one into the study's.
+
+        So whatever the user keeps among them stays.
+        """
+        draft = self.store / f".draft{PARTIAL}"
+        remove(draft)
+        try:
+            with naming_errors(self.folder):
+                draft.mkdir()
+                writer(draft)
+            names = [file.relative_to(draft).as_posix() for file in files_in(draft)]
+            for name in names:
+                (self.folder / name).parent.mkdir(exist_ok=True)
+                (draft / name).replace(self.folder / name)
+            return names
+        finally:
+            remove(draft)
 
     def table_files(self, *stages: str) -> list[str]:
         outputs = (name for stage in stages for name in self.manifest.outputs(stage))

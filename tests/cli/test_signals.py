@@ -1,8 +1,12 @@
 """A signal stops any command tidily, and never with status 0."""
 
+import os
 import signal
+import subprocess
+import sys
 import tempfile
 import time
+import zipfile
 from contextlib import suppress
 
 import click
@@ -68,3 +72,18 @@ def test_nohup_and_systems_without_sighup(invoke, monkeypatch):
         signal.signal(signal.SIGHUP, before)
     monkeypatch.delattr(signal, "SIGHUP")
     assert invoke(lambda: send(signal.SIGTERM)).exit_code == 1
+
+
+def test_sigterm_leaves_no_unpacked_data(tmp_path):
+    with zipfile.ZipFile(tmp_path / "r.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("r.csv", "user,item,rating\n" + "a,x,4\nb,y,2\n" * 2_000_000)
+    (scratch := tmp_path / "scratch").mkdir()
+    words = [sys.executable, "-m", "cf4cf_cli", "inspect", tmp_path / "r.zip"]
+    with subprocess.Popen(
+        words, env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.PIPE
+    ) as process:
+        while process.poll() is None and not list(scratch.glob("*/*")):
+            time.sleep(0.002)
+        process.terminate()
+        errors = process.stderr.read()
+    assert (process.returncode, errors, list(scratch.iterdir())) == (1, b"Error: interrupted\n", [])

@@ -75,6 +75,11 @@ def test_it_tries_the_next_url_then_again_and_downloads_once(server, tmp_path, c
     assert "100%" in printed.err and not printed.out
 
 
+def test_a_download_has_the_usual_mode_so_that_a_data_folder_can_be_shared(server, tmp_path):
+    (usual := tmp_path / "usual").touch()
+    assert obtain(RemoteFile("r.csv", (server.url,)), "shop", tmp_path).stat().st_mode == usual.stat().st_mode
+
+
 def test_a_mirror_is_verified_and_replaces_the_network(server, tmp_path):
     file, data, mirror = RemoteFile("r.csv", (server.url,), SHA256), tmp_path / "data", tmp_path / "mirror"
     with pytest.raises(Unavailable, match="not in the mirror"):

@@ -1,5 +1,6 @@
 """Nothing is computed twice, and nothing stale is taken for current."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -10,6 +11,8 @@ from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.run import run
+from cf4cf_cli.datasets.catalogue import Entry, catalogue
+from cf4cf_cli.datasets.download import RemoteFile
 from cf4cf_cli.datasets.source import load_dataset
 from cf4cf_cli.study.artifacts import read_metadata
 from cf4cf_cli.study.config import load_config
@@ -149,6 +152,58 @@ def test_artifacts_say_how_they_were_made(project):
     assert identity == Configuration.model_validate("BPRMF").identity()
 
 
+def test_tables_tell_nothing_of_the_folders_around_them(project, tmp_path_factory):
+    elsewhere = shutil.copy(project.folder / "b.csv", tmp_path_factory.mktemp("private"))
+    (project.folder / "in").mkdir()
+    (project.folder / "a.csv").rename(project.folder / "in" / "a.csv")
+    project.config["datasets"] = [{"path": "in/a.csv"}, {"path": str(elsewhere)}]
+    project.score()
+    about = read_metadata(project.results / "baselevel.parquet")
+    assert [dataset["path"] for dataset in about["config"]["datasets"]] == [["in/a.csv"], ["b.csv"]]
+    assert str(project.folder.parent) not in json.dumps(about)
+    project.config = {"name": "tiny", "tables": {"performance": "scores.csv"}}
+    project.arguments("fetch")
+    assert load_config(project.folder / "study.yaml").resolved["tables"]["performance"] == "scores.csv"
+
+
+@pytest.fixture(params=["pinned", "unpinned"])
+def lost_from_the_mirror(project, monkeypatch, request):
+    """A finished study, copied as `cp -r` does, whose dataset `public` is no longer in the mirror."""
+    (folder := project.folder / "public").mkdir()
+    content = (project.folder / "b.csv").rename(folder / "b.csv").read_bytes()
+    file = RemoteFile(
+        "b.csv", sha256=hashlib.sha256(content).hexdigest() if request.param == "pinned" else None
+    )
+    entry = Entry(name="public", family="public", files=(file,), read={}, credit="generated")
+    monkeypatch.setitem(catalogue(), "public", entry)
+    monkeypatch.setenv("CF4CF_MIRROR", str(project.folder))
+    project.config |= {"datasets": [project.config["datasets"][0], "public"], "skip_unavailable": True}
+    project.score()
+    copy = project.folder / "copy" / "tiny"
+    project.results = shutil.copytree(project.results, copy, copy_function=shutil.copyfile)
+    shutil.rmtree(folder)
+
+
+def test_a_copied_study_keeps_a_dataset_that_the_mirror_lacks(project, lost_from_the_mirror):
+    expected = project.table("baselevel")
+    project.score()
+    assert "going on without" not in project("fetch", "--force").stderr
+    assert project.table("baselevel").equals(expected)
+
+
+def test_finished_results_are_dropped_only_by_the_config(project, lost_from_the_mirror):
+    shutil.rmtree(project.results / "store" / "datasets")
+    assert "have results on public" in project("run", "--quiet", status=2).stderr
+    assert (
+        set(project.table("baselevel")["dataset"])
+        == set(project.table("datasets")["dataset"])
+        == {"a", "public"}
+    )
+    project.config["datasets"].pop()
+    project.score()
+    assert set(project.table("baselevel")["dataset"]) == {"a"}
+
+
 def test_an_unavailable_dataset_does_not_hold_up_the_others(project):
     mirror = ["--mirror", project.folder]  # which lacks it, and keeps the network out
     project.config["datasets"].insert(0, "filmtrust")
@@ -157,7 +212,9 @@ def test_an_unavailable_dataset_does_not_hold_up_the_others(project):
     assert "skip_unavailable" in message
     project.config["skip_unavailable"] = True
     assert "fetch: a:" not in project("fetch", *mirror).stderr
-    project("baselevel", *mirror)
+    for stage in "fetch", "baselevel":
+        assert "going on without filmtrust" in project(stage, "--quiet", *mirror).stderr
+    assert json.loads(project("baselevel", "--json", *mirror).stdout)["skipped_datasets"] == ["filmtrust"]
     assert set(project.table("baselevel")["dataset"]) == {"a", "b"}
 
 

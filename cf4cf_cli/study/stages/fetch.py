@@ -8,10 +8,12 @@ from cf4cf_cli import __version__
 from cf4cf_cli.datasets import source
 from cf4cf_cli.datasets.download import Unavailable
 from cf4cf_cli.datasets.source import DatasetSpec
-from cf4cf_cli.errors import InputError
-from cf4cf_cli.execution.prepared import Prepared, source_stamps
+from cf4cf_cli.errors import InputError, out_of_space
+from cf4cf_cli.execution.prepared import ABOUT, Prepared, source_stamps
+from cf4cf_cli.files import write_json
 from cf4cf_cli.hashing import digest
 from cf4cf_cli.study import published
+from cf4cf_cli.study.artifacts import is_table, read_table
 from cf4cf_cli.study.folder import require_outside
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.study import Study
@@ -62,6 +64,11 @@ def prepared_datasets(study: Study) -> dict[str, Prepared]:
     return {name: prepared for name, prepared in find_prepared(study).items() if prepared}
 
 
+def skipped_datasets(study: Study) -> list[str]:
+    """Name the datasets that a finished `fetch` went on without."""
+    return [name for name, prepared in find_prepared(study).items() if not prepared]
+
+
 def folder_of(study: Study, spec: DatasetSpec) -> Path:
     """Editing a dataset's files keeps its folder, so that old versions do not pile up."""
     return study.store / "datasets" / digest(__version__, spec.name, spec.identity(), study.config.seed)
@@ -93,16 +100,54 @@ def _prepare_all(study: Study) -> None:
             try:
                 study.prepared[spec.name] = _prepare(study, spec)
             except InputError as error:
+                if out_of_space(error):
+                    raise
                 errors[spec.name] = error
             advance()
-    lines = [f"{name}: {str(error).removeprefix(f'{name}: ')}" for name, error in errors.items()]
-    could_go_on = len(errors) < len(specs) and all(isinstance(it, Unavailable) for it in errors.values())
-    if could_go_on and study.config.skip_unavailable:
-        for line in lines:
-            log.warning("fetch: going on without %s", line)
-    elif errors:
+    if errors:
+        _go_on_or_refuse(study, errors)
+
+
+def _go_on_or_refuse(study: Study, errors: dict[str, InputError]) -> None:
+    """`skip_unavailable` spares a study the datasets that it never had. It costs it none that it has."""
+    specs = {spec.name: spec for spec in study.config.datasets}
+    lines = {name: f"{name}: {str(error).removeprefix(f'{name}: ')}" for name, error in errors.items()}
+    if not all(isinstance(error, Unavailable) for error in errors.values()):
+        raise InputError("\n".join(lines.values()))
+    if study.config.skip_unavailable:
+        for name in errors:
+            if _keep_stored_copy(study, specs[name]):
+                log.warning("fetch: keeping the stored copy of %s", lines.pop(name))
+    if lost := [name for name in lines if _is_in_the_tables(study, specs[name])]:
+        advice = (
+            f"The study's tables have results on {', '.join(lost)}, and are left as they are. "
+            "Restore the files or, to drop those results, remove the dataset from the config."
+        )
+    elif len(lines) == len(specs):
+        advice = ""
+    elif not study.config.skip_unavailable:
         advice = "The other datasets are ready. To go on with those alone, set `skip_unavailable: true`."
-        raise InputError("\n".join(lines + [advice] * could_go_on))
+    else:
+        for line in lines.values():
+            log.warning("fetch: going on without %s", line)
+        return
+    raise InputError("\n".join([*lines.values(), advice]).strip())
+
+
+def _keep_stored_copy(study: Study, spec: DatasetSpec) -> bool:
+    """Let the stored arrays, if there are any, stand for the dataset until its files are back."""
+    if stored := Prepared.find(folder_of(study, spec)):
+        write_json(stored.folder / ABOUT, stored.about | {"sources": _stamps(study, spec)})
+        study.prepared[spec.name] = stored
+    return bool(stored)
+
+
+def _is_in_the_tables(study: Study, spec: DatasetSpec) -> bool:
+    if not (spec.entry and is_table(path := study.folder / "datasets.parquet")):
+        return False
+    rows = read_table(path)
+    # A user's own file has no credit, and is another dataset even if it had this name.
+    return bool(((rows["dataset"] == spec.name) & (rows["credit"] != "")).any())
 
 
 def _prepare(study: Study, spec: DatasetSpec) -> Prepared:

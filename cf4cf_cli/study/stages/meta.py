@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli.execution.executors import parallel_map
 from cf4cf_cli.execution.prepared import Prepared
-from cf4cf_cli.files import files_in, move, read_json, remove, replacing, write_json
+from cf4cf_cli.files import read_json, write_json
 from cf4cf_cli.hashing import digest
 from cf4cf_cli.metalevel import metafeatures
 from cf4cf_cli.study.config import StudyConfig
@@ -62,9 +62,8 @@ class MetaTrain(Stage):
     def make(self, study: Study) -> list[str]:
         from cf4cf_cli.metalevel.metamodel import save_metamodel
 
-        with replacing(study.folder / "metamodel") as partial_folder:
-            save_metamodel(partial_folder, _study_tables(study), study.config.meta, study.config.seed)
-        return ["metamodel"]
+        tables, meta, seed = _study_tables(study), study.config.meta, study.config.seed
+        return study.write_files(lambda draft: save_metamodel(draft / "metamodel", tables, meta, seed))
 
 
 class Evaluate(Stage):
@@ -97,17 +96,7 @@ class Report(Stage):
         return study.config.name, _checksums(study, self.needs)
 
     def make(self, study: Study) -> list[str]:
-        draft = study.store / "report"
-        remove(draft)
-        draft.mkdir()
-        self._write(study.config.name, study.read(*self.needs), draft)
-        # File by file, so that whatever the user keeps among the figures stays.
-        outputs = [file.relative_to(draft).as_posix() for file in files_in(draft)]
-        for name in outputs:
-            (study.folder / name).parent.mkdir(exist_ok=True)
-            move(draft / name, study.folder / name)
-        remove(draft)
-        return outputs
+        return study.write_files(partial(self._write, study.config.name, study.read(*self.needs)))
 
 
 def _stored_in(prepared: Prepared) -> Path:
