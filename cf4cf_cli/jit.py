@@ -1,12 +1,26 @@
-"""The one way in which kernels are compiled.
+"""The one way in which kernels are compiled and cached.
 
-numba redoes a cached kernel only when its own file changes, so kernels that call each other share a file.
+numba's own cache misses an edit to any file but the kernel's, raises when it is full or damaged, and numbers
+its files in an index that two processes can get wrong between them. Here each compiled kernel has a file to
+itself, with a checksum, and any fault costs only a recompile.
 """
 
+import hashlib
+import inspect
+import pickle
+import sys
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
+from numbers import Number
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+from cf4cf_cli.hashing import digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,11 +32,77 @@ _OPTIONS = {
     "nogil": True,
 }
 
+_versions: dict[str, str] = {}  # of the modules that have kernels, as they were when imported
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and keep the machine code where a folder allows it."""
     compile_with: Any = numba.njit
-    try:
-        return compile_with(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the home folder is writable
-        return compile_with(**_OPTIONS)(function)
+    compiled = compile_with(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # neither the install nor the home folder is writable
+        compiled._cache = _Cache(function, _version(function.__module__))
+    return compiled
+
+
+def _version(name: str) -> str:
+    """A digest of a module's source and of all that it imports from its package, such as other kernels."""
+    if name not in _versions:
+        module, package = sys.modules[name], name.partition(".")[0]
+        values = [value for key, value in vars(module).items() if not key.startswith("__")]
+        homes = {it.__name__ if inspect.ismodule(it) else str(getattr(it, "__module__", "")) for it in values}
+        used = sorted(home for home in homes | {name} if home.partition(".")[0] == package)
+        sources = [_versions.get(home) or _source(home) for home in (__name__, *used)]
+        constants = [value for value in values if isinstance(value, Number | str | tuple)]
+        _versions[name] = digest(numba.__version__, sources, constants)
+    return _versions[name]
+
+
+def _source(name: str) -> str:
+    return hashlib.sha256(Path(str(sys.modules[name].__file__)).read_bytes()).hexdigest()
+
+
+class _Cache(FunctionCache):
+    """numba still chooses the folder, and turns machine code into objects and back."""
+
+    def __init__(self, function: Callable[..., Any], version: str) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _Files(Path(self.cache_path, self._impl.filename_base), version)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+class _Files:
+    """A kernel's files, by numba's key: the types of the arguments, the processor and the bytecode."""
+
+    def __init__(self, stem: Path, version: str) -> None:
+        self._stem, self._version = stem, version
+
+    def load(self, key: tuple[Any, ...]) -> Any:
+        checksum, content = self._path(key).read_bytes().split(b"\n", 1)
+        if checksum != self._checksum(content):
+            return None
+        saved_key, data = pickle.loads(content)
+        return data if saved_key == key else None
+
+    def save(self, key: tuple[Any, ...], data: Any) -> None:
+        content, path = dumps((key, data)), self._path(key)
+        partial = path.with_suffix(f".{uuid.uuid4().hex}")  # other machines may be writing here too
+        try:
+            partial.write_bytes(self._checksum(content) + b"\n" + content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _path(self, key: tuple[Any, ...]) -> Path:
+        return Path(f"{self._stem}.{digest(key[:2])}.nbc")
+
+    def _checksum(self, content: bytes) -> bytes:
+        """It covers the version too, so that a stale file is not even unpickled."""
+        return hashlib.sha256(self._version.encode() + content).hexdigest().encode()

@@ -2,8 +2,6 @@
 
 numba compiles a loop over 10 or 16 factors to scalar code, which is several times slower. A `Lanes` value can
 be loaded, stored, added, subtracted, multiplied and totalled. LLVM fits it to any processor.
-
-numba does not notice a change to this file: delete the `__pycache__` folders below it after making one.
 """
 
 import operator
@@ -102,11 +100,15 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
         return _LANES(_LANES, _LANES), emit
 
+    def implement(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        return apply(left, right)
+
+    # Else only a counter would tell the operations' symbols apart, and each process counts in its own way.
+    implement.__qualname__ = instruction
+
     @overload(operation)
     def choose(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202  numba compares signatures
-        if left == right == _LANES:
-            return lambda left, right: apply(left, right)
-        return None
+        return implement if left == right == _LANES else None
 
 
 _define(operator.add, "fadd")

@@ -4,12 +4,14 @@ Dask carries the jobs and the data. cf4cf's own scheduler decides what runs wher
 in the same killable child process as on one machine, so that no run can take a Dask worker down.
 """
 
+import asyncio
 import logging
 import tempfile
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +30,9 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30
 REFRESH_SECONDS = 1.0
 PATIENCE_SECONDS = 3600  # with no worker at all; a batch queue can be slow
+
+# Dask has many ways to say that the other end has gone, and one of them is no `Exception`.
+_CUT_OFF = (Exception, asyncio.CancelledError)
 
 
 class ClusterExecutor:
@@ -51,7 +56,8 @@ class ClusterExecutor:
             from distributed import Client
         except ImportError:
             raise InputError("--scheduler needs Dask; install cf4cf's extra 'cluster'") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what matters is reported here
+        # Dask logs tracebacks of a lost connection. What matters is reported here.
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]
         try:
             return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
@@ -98,7 +104,7 @@ class ClusterExecutor:
                 self._datasets[host][folder] = self._submit(host, Session.receive, session, folder.name, sent)
             after = [self._datasets[host][folder], self._releases.pop(slot, None)]
             future = self._submit(host, Session.run, session, slot.number, assignment, after)
-        except Exception as error:  # Dask has many ways to say that the other end has gone
+        except _CUT_OFF as error:
             log.debug("could not reach %s: %r", host, error)
             self._lost.add(slot)
             self._forget(host)
@@ -121,16 +127,16 @@ class ClusterExecutor:
         return ended
 
     def release(self, slot: Slot) -> None:
-        # Dropping a running future cancels it, which stops the slot's process.
-        if self._running.pop(slot, None) is None and slot in self._used and slot.host in self._sessions:
-            self._releases[slot] = self._submit(
-                slot.host, Session.release, self._sessions[slot.host], slot.number
-            )
+        was_idle = self._running.pop(slot, None) is None  # dropping a future stops the process that runs it
+        if was_idle and slot in self._used and (session := self._sessions.get(slot.host)):
+            with suppress(*_CUT_OFF):
+                self._releases[slot] = self._submit(slot.host, Session.release, session, slot.number)
         self._used.discard(slot)
 
     def close(self) -> None:
         if "_client" in vars(self):
-            self._client.close()
+            with suppress(*_CUT_OFF):
+                self._client.close()
 
     def _submit(self, host: str, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, workers=[host], pure=False)
@@ -141,17 +147,21 @@ class ClusterExecutor:
         try:
             # A result whose worker has just died would be waited for for ever.
             return future.result(timeout=CONNECT_SECONDS)
-        except (CancelledError, KilledWorker, TimeoutError):
-            return None
-        except Exception as error:
+        except _CUT_OFF as error:
+            self._refresh()  # raises if the scheduler is the cause
+            if isinstance(error, CancelledError | KilledWorker | TimeoutError):
+                return None
             return JobResult("raised", f"{error!r}; is the same cf4cf installed on the whole cluster?")
 
     def _refresh(self) -> None:
-        client = self._client
-        try:
-            workers = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=CONNECT_SECONDS)
-        except (OSError, AttributeError, RuntimeError):  # a client that is cut off has no `scheduler`
-            raise Stopped(f"lost the Dask scheduler at {self._address}") from None
+        client, workers = self._client, None
+        if client.status == "running":
+            with suppress(*_CUT_OFF):
+                workers = client.sync(
+                    client.scheduler.identity, n_workers=-1, callback_timeout=CONNECT_SECONDS
+                )
+        if workers is None:
+            raise Stopped(f"lost the Dask scheduler at {self._address}")
         self._hosts = {
             address: Host(
                 about["nthreads"], int(MEMORY_SHARE * (about["memory_limit"] or machine.total_memory()))

@@ -1,5 +1,6 @@
 """Where runs take place: the interface, and the executor for this machine."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -11,7 +12,9 @@ from cf4cf_cli.execution import machine
 from cf4cf_cli.execution.job import Assignment
 from cf4cf_cli.execution.worker import JobResult, Limits, Meter, Worker, wait_for_any
 
-MEMORY_SHARE = 0.85  # the rest is for the interpreters, the mapped datasets and the system
+MEMORY_SHARE = 0.85  # the rest is for the mapped datasets, the system, and growth between two polls
+WORKER_BYTES = 200 * 2**20  # about what a worker's libraries and compiler take
+MOST_WINDOWS_WORKERS = 60  # it cannot wait for more at once
 NO_LIMITS = Limits(float("inf"), 2**63)
 
 
@@ -73,7 +76,12 @@ class LocalExecutor:
 
     def hosts(self) -> dict[str, Host]:
         if self._host is None:  # measured while no run takes any of the memory
-            self._host = Host(self._jobs, min(self._memory, int(MEMORY_SHARE * machine.available_memory())))
+            available = machine.available_memory()
+            slots = max(1, min(self._jobs, available // 2 // WORKER_BYTES))
+            if sys.platform == "win32":
+                slots = min(slots, MOST_WINDOWS_WORKERS)
+            left = max(available - slots * WORKER_BYTES, available // 2)
+            self._host = Host(slots, min(self._memory, int(MEMORY_SHARE * left)))
         return {"local": self._host}
 
     def start(self, slot: Slot, assignment: Assignment) -> None:
@@ -84,6 +92,11 @@ class LocalExecutor:
         wait_for_any([self._workers[slot] for slot in self._busy], seconds)
         ended = {slot: result for slot in self._busy if (result := self._workers[slot].poll())}
         self._busy -= ended.keys()
+        used = {slot: self._workers[slot].memory for slot in self._busy}
+        if len(used) > 1 and sum(used.values()) > self.hosts()["local"].memory:  # the estimates were too low
+            largest = max(used, key=used.__getitem__)
+            self.release(largest)
+            ended[largest] = JobResult("crowded", used[largest])
         return dict(ended)
 
     def release(self, slot: Slot) -> None:

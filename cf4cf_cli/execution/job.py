@@ -1,11 +1,13 @@
 """A job is one configuration on one fold. This is what a worker does for it, here or on another machine."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cf4cf_cli.algorithms.adapters.loading import tracing
+from cf4cf_cli.algorithms.adapters.sources import Source
 from cf4cf_cli.baselevel import metrics, ranking_metrics
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.keys import run_key
@@ -51,11 +53,23 @@ class Job:
         return Shape(min(users, ratings), min(items, ratings), ratings)
 
     @property
+    def folder(self) -> Path:
+        """Where the paths of a result's `sources` start."""
+        return (self.configuration.folder or Path("/")).resolve()
+
+    @property
     def label(self) -> str:
         return f"{self.configuration.name} on {'a sample of ' if self.protocol.sample else ''}{self.dataset}"
 
     def __str__(self) -> str:
         return f"{self.label}, fold {self.fold}"
+
+
+@dataclass(frozen=True)
+class TracedResult(RunResult):
+    """The result of a user's algorithm that ran other files than those in its key."""
+
+    sources: list[Source] = field(default_factory=list)
 
 
 class Held(NamedTuple):
@@ -82,7 +96,10 @@ class Assignment:
             warm_up(configuration)
         fold = self._fold(meter)
         meter.start()
-        result = run(fold, configuration, self.limits.memory)
+        with tracing(job.folder) as sources:
+            result = run(fold, configuration, self.limits.memory)
+        if sources:
+            result = TracedResult(**vars(result), sources=sources)
         if result.outcome and job.metrics:
             result = replace(result, scores=score(job.metrics, result.outcome), scored_with=metrics_version())
         return result, Held(frozenset(_folds), meter.used())

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -11,6 +12,7 @@ OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def usable_cpus() -> int:
+    """Unlike `joblib.cpu_count`, it heeds SLURM and nested control groups, such as a systemd unit's."""
     limits: list[float] = [os.cpu_count() or 1, *_from_environment("SLURM_CPUS_PER_TASK")]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
@@ -23,17 +25,27 @@ def usable_cpus() -> int:
 
 def total_memory() -> int:
     """The bytes that this process could have if nothing else were running."""
-    limits = [psutil.virtual_memory().total]
-    limits += [megabytes * 2**20 for megabytes in _from_environment("SLURM_MEM_PER_NODE")]
-    limits += [megabytes * 2**20 * usable_cpus() for megabytes in _from_environment("SLURM_MEM_PER_CPU")]
-    for folder in _cgroup_folders("memory"):
-        limits += _numbers(folder, "memory.max", "memory.high", "memory.limit_in_bytes")
-    return min(limits)
+    return min(limit for limit, _ in _memory_limits())
 
 
 def available_memory() -> int:
     """The bytes that this process could have now."""
-    return min(total_memory(), psutil.virtual_memory().available)
+    return max(0, min(limit - used for limit, used in _memory_limits()))
+
+
+def _memory_limits() -> Iterator[tuple[int, int]]:
+    """Each limit that applies, and how much of it is in use."""
+    system, own = psutil.virtual_memory(), psutil.Process().memory_info().rss
+    yield system.total, system.total - system.available
+    for name, times in ("SLURM_MEM_PER_NODE", 1), ("SLURM_MEM_PER_CPU", usable_cpus()):
+        yield from ((megabytes * 2**20 * times, own) for megabytes in _from_environment(name))
+    for folder in _cgroup_folders("memory"):
+        used = sum(_numbers(folder, "memory.current", "memory.usage_in_bytes"))
+        # Cached files count as used, but the system drops them at need. Version 1 prefixes its sums.
+        stat = dict(line.split() for line in _text(folder / "memory.stat").splitlines())
+        cached = sum(int(stat.get(f"total_{it}", stat.get(it, 0))) for it in ("active_file", "inactive_file"))
+        limits = _numbers(folder, "memory.max", "memory.high", "memory.limit_in_bytes")
+        yield from ((limit, max(0, used - cached)) for limit in limits)
 
 
 def _cgroup_folders(controller: str) -> list[Path]:

@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cf4cf_cli.algorithms.adapters.sources import Source
 from cf4cf_cli.baselevel.outcomes import Errors, Outcome, Ranks, RunResult
+from cf4cf_cli.execution.job import TracedResult
 from cf4cf_cli.files import FORMAT_VERSION, replacing
 
 _OUTCOMES = {kind.__name__: kind for kind in (Ranks, Errors)}
@@ -55,6 +57,8 @@ def _decode(record: dict[str, Any]) -> RunResult:
             "cause": None if record["status"] == "ok" else cause,
             "limit": next(iter(met.values()), None),
         }
+    if sources := record.pop("sources", None):
+        return TracedResult(**record, sources=[Source(*source) for source in sources])
     return RunResult(**record)
 
 

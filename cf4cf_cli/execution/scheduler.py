@@ -8,9 +8,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
-from cf4cf_cli.baselevel.outcomes import RunResult
+from cf4cf_cli.baselevel.outcomes import Cause, RunResult
 from cf4cf_cli.datasets.events import Events, Shape
 from cf4cf_cli.execution.executors import Executor, Host, LocalExecutor, Slot, Stopped
 from cf4cf_cli.execution.job import Assignment, Held, Job
@@ -174,12 +174,16 @@ class Scheduler:
         """Go on with the slot's group, and give the job that has ended, unless it is to be done again."""
         group = self._active[slot]
         self._held.pop(slot, None)
-        ended = None
+        ended, goes_on = None, False
         if result is None:
             self._count_loss(slot)
-        elif run := self._conclude(slot, result):
-            ended = group.jobs.popleft(), run
-        if result and group.jobs and time.monotonic() < deadline:
+        elif result.kind == "crowded":  # it waits for more room, and in the end has the host to itself
+            group.memory = 2 * max(group.memory, result.value)
+        else:
+            goes_on = True
+            if run := self._conclude(slot, result):
+                ended = group.jobs.popleft(), run
+        if goes_on and group.jobs and time.monotonic() < deadline:
             self._start(slot)
         else:
             del self._active[slot]
@@ -201,7 +205,7 @@ class Scheduler:
         if result.kind == "done":
             run, self._held[slot] = result.value
         elif result.kind == "time" or job in self._retried:
-            run = RunResult("failed", result.kind, result.value)
+            run = RunResult("failed", cast(Cause, result.kind), result.value)
         else:  # the cause may lie with a neighbour, or with what earlier jobs left in the process
             log.debug("%s: %s; trying once more in a fresh process", job, result.value)
             self._retried.add(job)

@@ -40,9 +40,12 @@ class Limits(NamedTuple):
 
 
 class JobResult(NamedTuple):
-    """`value` is what the work returned if it is done, and otherwise the reason."""
+    """`value` is what the work returned if it is done, and otherwise the reason.
 
-    kind: Literal["done", "raised", "crashed", "time", "memory"]
+    "crowded" work was stopped within its own limit, to leave memory for others. Its value is its bytes.
+    """
+
+    kind: Literal["done", "raised", "crashed", "time", "memory", "crowded"]
     value: Any
 
 
@@ -88,11 +91,12 @@ class Worker:
         self._output = str(output or os.devnull)  # takes whatever jobs print
         self._context: Any = multiprocessing.get_context(START_METHOD if fork else "spawn")
         self._process: Any = None
+        self.memory = 0  # the bytes that counted towards the limit at the last `poll`
 
     def start(self, work: Work, limits: Limits) -> None:
         if self._process is None or not self._process.is_alive():
             self._launch()
-        self._limits = limits
+        self._limits, self.memory = limits, 0
         self._started: _Started | None = None
         self._deadline = time.monotonic() + limits.time + SETUP_SECONDS
         with suppress(ConnectionError):  # `poll` will find it dead
@@ -138,7 +142,8 @@ class Worker:
             return JobResult("time", f"stopped at the time limit of {show_duration(seconds)}")
         if self._started:
             pid, exempt, used = self._started
-            if _own_memory(pid) - exempt > max(memory, used + SLACK_BYTES):
+            self.memory = _own_memory(pid) - exempt
+            if self.memory > max(memory, used + SLACK_BYTES):
                 return JobResult("memory", f"stopped at the memory limit of {show_size(memory)}")
         return None
 
@@ -265,6 +270,8 @@ def _fork_under_a_guard(parent: int, connection: Connection) -> None:
         prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         if os.getppid() != guard:
             os._exit(1)
+        with suppress(OSError):  # if memory runs out between two polls, the system is to kill this process
+            Path("/proc/self/oom_score_adj").write_text("1000")
         return
     connection.close()
     os.setsid()  # out of reach of a SIGKILL to the whole process group

@@ -4,7 +4,7 @@ import pytest
 
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution import machine
-from cf4cf_cli.execution.executors import parallel_map
+from cf4cf_cli.execution.executors import WORKER_BYTES, LocalExecutor, parallel_map
 from cf4cf_cli.units import parse_duration, parse_size
 
 VERSION_2 = {
@@ -22,6 +22,14 @@ VERSION_1 = {
     "cpu,cpuacct/box/cpu.cfs_period_us": "100000",
     "memory/memory.limit_in_bytes": "2000000",
 }
+STAT_1 = "active_file 1\ninactive_file 2\ntotal_active_file 100000\ntotal_inactive_file 200000"
+STAT_2 = "anon 1100000\nshmem 100000\nactive_file 100000\ninactive_file 200000"
+
+
+def write_all(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text + "\n")
 
 
 @pytest.fixture
@@ -37,9 +45,7 @@ def large_machine(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("files", [VERSION_1, VERSION_2])
 def test_a_containers_limits_are_respected(large_machine, files):
-    for name, text in files.items():
-        (large_machine / name).parent.mkdir(parents=True, exist_ok=True)
-        (large_machine / name).write_text(text + "\n")
+    write_all(large_machine, files)
     assert machine.usable_cpus() == 3
     assert machine.total_memory() == machine.available_memory() == 2_000_000
 
@@ -65,3 +71,22 @@ def test_parallel_map_keeps_order_and_raises_an_items_own_error():
     assert parallel_map(int, list("31415"), jobs=2) == [3, 1, 4, 1, 5]
     with pytest.raises(ValueError, match="'x'"):
         parallel_map(int, list("3x1"), jobs=2)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        VERSION_1 | {"memory/memory.usage_in_bytes": "1500000", "memory/memory.stat": STAT_1},
+        VERSION_2 | {"job/memory.current": "1500000", "job/memory.stat": STAT_2},
+    ],
+)
+def test_what_a_container_uses_is_not_available_but_its_cached_files_are(large_machine, files):
+    write_all(large_machine, files)
+    assert (machine.total_memory(), machine.available_memory()) == (2_000_000, 800_000)
+
+
+def test_workers_and_their_jobs_leave_some_of_a_small_memory_free(monkeypatch):
+    monkeypatch.setattr(machine, "available_memory", lambda: 2**30)
+    [host] = LocalExecutor(64, None, None).hosts().values()
+    assert host.slots == 2
+    assert 2**29 < host.memory < 0.9 * (2**30 - 2 * WORKER_BYTES)

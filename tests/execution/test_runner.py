@@ -1,13 +1,16 @@
 """Real workers on this machine, as the advisor uses them."""
 
+import multiprocessing
 import subprocess
 import sys
 import time
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
+import cf4cf_cli
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
@@ -95,3 +98,71 @@ def test_it_works_in_a_pools_worker_of_a_script_without_a_main_guard(tmp_path, m
     (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
     ended = subprocess.run([sys.executable, tmp_path / "script.py", method], capture_output=True, text=True)
     assert (ended.stdout.split(), ended.stderr) == (["began", "ok"], "")
+
+
+OWN = """
+import multiprocessing, os, subprocess, time
+from pathlib import Path
+
+import numpy as np
+
+
+class Base:
+    task = "rating"
+
+    def predict(self, users, items):
+        return np.full(len(users), 3.0)
+
+
+class Terminating(Base):
+    def fit(self, train, seed):
+        child = subprocess.Popen(["sleep", "20"])
+        child.terminate()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            self.note = f"{child.wait()} {pool.apply(abs, (-1,))}"
+
+
+class Hoarding(Base):
+    def fit(self, train, seed):
+        hoard, here = np.ones(120_000_000, np.uint8), Path(__file__).parent
+        with (here / f"started-{os.getpid()}").open("a") as file:
+            file.write("x")
+        while len(list(here.glob("started-*"))) < 2:
+            time.sleep(0.01)
+        while sum(Path("/proc", it.name[8:]).exists() for it in here.glob("started-*")) > 1:
+            if (here / "done").exists():
+                break
+            time.sleep(0.01)
+        (here / "done").touch()
+"""
+
+
+def own_jobs(runner, folder, name, folds):
+    (folder / "own.py").write_text(OWN)
+    configuration = Configuration.model_validate({"use": f"own:{name}", "folder": folder})
+    data, protocol = runner.share(EVENTS), EvaluationProtocol(task="rating")
+    return [[Job(data, protocol, fold, 1, configuration)] for fold in range(folds)]
+
+
+def test_an_algorithm_can_terminate_its_own_processes(tmp_path):
+    with JobRunner(1) as runner:
+        [(_, result)] = runner.run(own_jobs(runner, tmp_path, "Terminating", 1), time.monotonic() + 60)
+    assert result.note == "-15 1"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_jobs_that_outgrow_the_memory_together_take_turns(tmp_path):
+    with JobRunner(2, memory=200_000_000) as runner:
+        results = runner.run(own_jobs(runner, tmp_path, "Hoarding", 2), time.monotonic() + 60)
+        assert [result.status for _, result in results] == ["ok", "ok"]
+    assert sum(len(file.read_text()) for file in tmp_path.glob("started-*")) == 3  # one was stopped once
+
+
+def advise(frame):
+    return cf4cf_cli.recommend(frame, metric="rmse", budget="3s").task
+
+
+def test_recommend_works_in_a_pools_worker():
+    frame = pd.DataFrame({"user": EVENTS.users, "item": EVENTS.items, "rating": EVENTS.values})
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(advise, (frame,)) == "rating"

@@ -1,13 +1,18 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import asyncio
 import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
+
+from cf4cf_cli.execution.cluster import ClusterExecutor
+from cf4cf_cli.execution.executors import Slot, Stopped
 
 pytest.importorskip("distributed")
 
@@ -26,13 +31,13 @@ def cluster(project):
 
     file = project.folder / "scheduler.json"
     try:
-        start("scheduler", "--port", 0, "--scheduler-file", file)
+        scheduler = start("scheduler", "--port", 0, "--scheduler-file", file)
         project.wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         options = [address, "--nthreads", 1, "--local-directory", project.folder / "scratch"]
         # Under a nanny, a worker is a daemon.
         workers = [start("worker", *options, "--no-nanny"), start("worker", *options, "--nanny")]
-        yield SimpleNamespace(address=address, workers=workers)
+        yield SimpleNamespace(address=address, scheduler=scheduler, workers=workers)
     finally:
         for process in processes:
             if process.poll() is None:
@@ -75,8 +80,50 @@ def test_scores_equal_the_local_ones_although_a_worker_is_killed(project, cluste
     project.wait_until(lambda: all(map(project.is_gone, project.started())))
 
 
+def test_a_lost_scheduler_stops_the_study_with_a_message(project, cluster):
+    project.add_faulty("wait")
+    project("fetch")
+    process = project.spawn("baselevel", "--scheduler", cluster.address)
+    project.wait_until(lambda: len(project.started()) == 2 or process.poll() is not None)
+    cluster.scheduler.kill()
+    _, errors = process.communicate(timeout=300)
+    assert process.returncode == 1, errors
+    assert f"lost the Dask scheduler at {cluster.address}" in errors
+    assert "Traceback" not in errors, errors
+    project.wait_until(lambda: all(map(project.is_gone, project.started())))
+
+
+@pytest.mark.parametrize("error", [asyncio.CancelledError, TimeoutError, Exception])
+def test_no_way_in_which_dask_reports_a_lost_scheduler_gets_through(error):
+    def fail(*_, **__):
+        raise error
+
+    executor, slot = ClusterExecutor("tcp://127.0.0.1:1"), Slot("a", 0)
+    scheduler = SimpleNamespace(identity=None)
+    executor._client = SimpleNamespace(
+        status="running", scheduler=scheduler, sync=fail, submit=fail, close=fail
+    )
+    executor._sessions["a"], executor._used = "a session", {slot}
+    executor.release(slot)
+    with pytest.raises(Stopped, match="lost the Dask scheduler"):
+        executor.hosts()
+    executor.close()
+
+
 def test_a_study_that_is_up_to_date_needs_no_scheduler(project):
     project.score()
     assert "up to date" in project("baselevel", "--scheduler", "nonsense://127.0.0.1").stdout
     project.config["baselevel"]["algorithms"].append("ItemKNN")
     assert "tcp://HOST:PORT" in project("baselevel", "--scheduler", "nonsense://127.0.0.1", status=2).stderr
+
+
+def test_the_slurm_recipe_gives_srun_the_cores_that_the_worker_uses():
+    page = (Path(__file__).parents[2] / "docs/cron-and-clusters.md").read_text(encoding="utf-8")
+    recipe = page[page.index("#!/bin/bash") :].split("```")[0]
+    stand_ins = (
+        'source() { :; }; dask() { :; }; cf4cf() { :; }; srun() { echo "$@"; }; SLURM_CPUS_PER_TASK=16'
+    )
+    printed = subprocess.check_output(["bash", "-c", f"{stand_ins}\n{recipe}wait"], text=True)
+    for_srun, for_worker = printed.split(" dask worker ")
+    assert for_srun == "--cpus-per-task 16"
+    assert "--nthreads 16" in for_worker

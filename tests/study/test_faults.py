@@ -1,7 +1,11 @@
 """No single run can take a study down."""
 
 import errno
+import itertools
 import json
+import os
+import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,7 +82,7 @@ def test_a_full_disk_leaves_no_half_file_and_loses_no_finished_run(project, monk
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", fill_up)
-        assert "No space left on device: '" in project("baselevel", status=1).stderr
+        assert ".run: No space left on device" in project("baselevel", status=1).stderr
     assert len(list(project.results.glob("store/runs/*"))) == writes_left
     before = project.stored()
     project("baselevel")
@@ -90,3 +94,48 @@ def test_the_time_limit_holds_for_a_built_in_algorithm_too(project):
     project.config["baselevel"]["algorithms"] = [{"use": "BPRMF", "params": {"epochs": 10**9}}]
     project.score(status=3)
     assert reasons(project) == {"BPRMF": "failed: stopped at the time limit of 0.5 s"}
+
+
+SPAWNING = """
+import multiprocessing, os, subprocess, time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+class Spawning:
+    task = "ranking"
+
+    def fit(self, train, seed):
+        for command in ["sleep 600 & touch started-$!; wait", "setsid sleep 600 & touch started-$!"]:
+            subprocess.Popen(command, shell=True, cwd=HERE)
+        forked = multiprocessing.get_context("fork").Process(target=time.sleep, args=(600,))
+        forked.start()
+        (HERE / f"started-{forked.pid}").touch()
+        while len(list(HERE.glob("started-*"))) < 3:
+            time.sleep(0.01)
+        while not (HERE / "die").exists():
+            time.sleep(0.01)
+        os._exit(7)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL", "SIGKILL to the group", "the worker exits"])
+def test_no_process_that_an_algorithm_started_is_left(project, ending):
+    (project.folder / "spawning.py").write_text(SPAWNING)
+    project.config["datasets"] = project.config["datasets"][:1]
+    project.config["baselevel"] |= {"algorithms": ["spawning:Spawning"], "split": "holdout"}
+    project("fetch")
+    process = project.spawn("baselevel")
+    project.wait_until(lambda: len(project.started()) == 3)
+    if ending == "the worker exits":
+        (project.folder / "die").touch()
+    else:
+        (os.killpg if "group" in ending else os.kill)(process.pid, getattr(signal, ending.split()[0]))
+    process.wait(60)
+    try:
+        project.wait_until(lambda: all(map(project.is_gone, project.started())), seconds=10)
+    finally:
+        for pid in itertools.filterfalse(project.is_gone, project.started()):
+            os.kill(pid, signal.SIGKILL)

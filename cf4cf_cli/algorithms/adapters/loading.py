@@ -1,6 +1,5 @@
 """Importing a user's class from a reference such as `my_module:MyModel`."""
 
-import hashlib
 import importlib
 import sys
 import traceback
@@ -12,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from cf4cf_cli.algorithms.adapters.sources import is_installed, source_files
+from cf4cf_cli.algorithms.adapters import sources
 from cf4cf_cli.errors import InputError, suggest
 from cf4cf_cli.hashing import digest
 
@@ -25,16 +24,29 @@ class Loaded:
 
 
 _loaded: dict[tuple[str, Path | None], Loaded] = {}
-_imported: dict[Path, str] = {}  # the digests of users' files that were imported here
+_asked_for: set[Path] = set()  # the files of the classes that were asked for, for `tracing`
 _folders: list[Path] = []  # the config's folder that is on `sys.path`, if any
 
 
 def load_class(reference: str, folder: Path | None) -> Loaded:
     """The class as its files now stand: an edited module is imported afresh."""
     key = reference, folder
+    if sources.is_any_edited():
+        _forget_imports()
     if key not in _loaded or _loaded[key].source != _digest(_loaded[key].files):
         _loaded[key] = _load(reference, folder)
+    _asked_for.update(_loaded[key].files)
     return _loaded[key]
+
+
+@contextmanager
+def tracing(folder: Path) -> Iterator[list[sources.Source]]:
+    """Once the block ends, the list holds the files that its users' classes ran besides `Loaded.files`."""
+    found: list[sources.Source] = []
+    _asked_for.clear()
+    yield found
+    if _asked_for:
+        found += sources.sources_that_ran(_asked_for, folder)
 
 
 def failure(error: BaseException, files: list[Path]) -> str:
@@ -61,7 +73,7 @@ def _load(reference: str, folder: Path | None) -> Loaded:
     if not isinstance(value, type):
         raise InputError(f"'{reference}' is not a class; name a class that has a method fit(train, seed)")
     home = sys.modules.get(value.__module__, module)
-    files = list(dict.fromkeys(source_files(module) + source_files(home)))
+    files = list(dict.fromkeys(sources.source_files(module) + sources.source_files(home)))
     if not files:
         raise InputError(
             f"'{reference}' has no source file, so an edit would go unnoticed; save it in a module"
@@ -73,15 +85,13 @@ def _import(name: str, folder: Path | None) -> ModuleType:
     importlib.invalidate_caches()
     top = name.partition(".")[0]
     local = PathFinder.find_spec(top, [str(folder)]) if folder else None
-    is_edited = any(_digest([file]) != known for file, known in _imported.items())
-    if is_edited or (folder and folder not in _folders):
+    if folder and folder not in _folders:
         _forget_imports()
     if local and local.origin and top in sys.modules and _file_of(sys.modules[top]) != Path(local.origin):
         raise InputError(f"{local.origin} has the name of another module that is in use; rename it")
-    is_ours = name not in sys.modules  # else the caller imported it, and may be using it
     try:
         with _searched_first(folder), redirect_stdout(sys.stderr):
-            module = importlib.import_module(name)
+            return sources.import_watched(name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             where = f"in {folder} or " if folder else ""
@@ -92,18 +102,12 @@ def _import(name: str, folder: Path | None) -> ModuleType:
         frames = traceback.extract_tb(error.__traceback__)
         in_modules = [Path(frame.filename) for frame in frames if frame.name == "<module>"]
         raise InputError(f"importing '{name}' failed: {failure(error, in_modules[:1])}") from None
-    if is_ours:
-        _imported.update({file: _digest([file]) for file in source_files(module) if not is_installed(file)})
-    return module
 
 
 def _forget_imports() -> None:
     """Drop users' modules, which may have been edited, or may share their names with another folder's."""
-    files = {str(file) for file in _imported}
-    for name, module in list(sys.modules.items()):
-        if isinstance(module, ModuleType) and vars(module).get("__file__") in files:
-            del sys.modules[name]
-    _imported.clear()
+    sources.forget_modules()
+    _loaded.clear()
     while _folders:
         # The last entry is ours: the caller may have one of their own for the same folder.
         entry = str(_folders.pop())
@@ -114,14 +118,11 @@ def _forget_imports() -> None:
 @contextmanager
 def _searched_first(folder: Path | None) -> Iterator[None]:
     """Afterwards the folder is searched last: it serves imports inside functions, and hides no library."""
-    # Cached bytecode is checked by size and whole seconds, so it can outlive a quick edit.
-    skipped_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     if folder:
         sys.path.insert(0, str(folder))
     try:
         yield
     finally:
-        sys.dont_write_bytecode = skipped_bytecode
         if folder:
             sys.path.remove(str(folder))
             if folder not in _folders:
@@ -135,6 +136,4 @@ def _file_of(module: ModuleType) -> Path | None:
 
 
 def _digest(files: list[Path]) -> str:
-    return digest(
-        [hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None for file in files]
-    )
+    return digest([sources.file_digest(file) for file in files])

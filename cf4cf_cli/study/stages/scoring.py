@@ -6,10 +6,14 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cf4cf_cli.algorithms.adapters.sources import Source, file_digest
 from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.execution.job import Job, metrics_version, score
+from cf4cf_cli.execution.executors import Stopped
+from cf4cf_cli.execution.job import Job, TracedResult, metrics_version, score
 from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.execution.scheduler import Scheduler, group_by_fold
 from cf4cf_cli.execution.worker import Limits
@@ -58,8 +62,13 @@ class Scoring(Stage):
         return study.plans[self.name]
 
     def stored(self, study: Study, verify: bool = False) -> dict[str, Stored]:
+        """The planned runs that are stored, but for those whose user's code has been edited since."""
         if verify or self.name not in study.surveys:
-            study.surveys[self.name] = study.runs.survey((run.key for run in self.plan(study)), verify)
+            runs, edited = {run.key: run for run in self.plan(study)}, _Sources().edited
+            found = study.runs.survey(runs, verify)
+            study.surveys[self.name] = {
+                key: it for key, it in found.items() if not edited(runs[key], it.record)
+            }
         return study.surveys[self.name]
 
     def finished(self, study: Study) -> Iterator[tuple[Job, RunResult]]:
@@ -102,9 +111,11 @@ class Scoring(Stage):
         groups = sorted(group_by_fold(pending), key=lambda group: -sum(map(seconds, group)))
         jobs = sum(host.slots for host in study.executor.hosts().values())
         lock.announce(study.store, jobs=jobs, runs_began=time.time())
-        left = Counter(run.dataset for run in pending)
+        left, sources = Counter(run.dataset for run in pending), _Sources()
         with study.options.track(self.name, done, len(plan)) as advance, closing(scheduler):
             for run, record in scheduler.run(groups):
+                if file := sources.edited(run, record):
+                    raise Stopped(f"{file} changed during {run}, or is not the same on the worker")
                 study.runs.put(run.key, record)
                 advance()
                 detail = record.reason or f"{record.seconds:.2f} s"
@@ -129,6 +140,20 @@ class Scoring(Stage):
 BASELEVEL = Scoring("baselevel", "baselevel", sampled=False)
 SUBSAMPLE = Scoring("subsample", "landmarkers", sampled=True)
 SCORING_STAGES = (BASELEVEL, SUBSAMPLE)
+
+
+class _Sources:
+    """Users' files as they stand when each is first asked about."""
+
+    def __init__(self) -> None:
+        self._locate, self._digest = cache(Source.locate), cache(file_digest)
+
+    def edited(self, run: Job, record: RunResult) -> Path | None:
+        """A file that the run used, and that would not run in the same way now."""
+        for source in record.sources if isinstance(record, TracedResult) else ():
+            if self._digest(file := self._locate(source, run.folder)) != source.digest:
+                return file
+        return None
 
 
 def _limits(study: Study) -> Limits:

@@ -1,0 +1,110 @@
+"""The cache of compiled kernels, on a small package of its own."""
+
+import importlib
+import multiprocessing
+import resource
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from cf4cf_cli import jit
+
+FILES = {
+    "__init__": "",
+    "sizes": "STEP = 1",
+    "inner": "from .jit import kernel\nfrom toy.sizes import STEP\n@kernel\ndef step(x): return x + STEP",
+    "middle": "from .jit import kernel\nfrom toy.inner import step\n@kernel\ndef relay(x): return step(x)",
+    "outer": "from .jit import kernel\nfrom toy.middle import relay\n@kernel\ndef go(x): return 2*relay(x)",
+}
+
+
+def forget():
+    for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
+        del sys.modules[name]
+
+
+def fresh_kernel():
+    """As a new process would find it."""
+    forget()
+    importlib.invalidate_caches()
+    return importlib.import_module("toy.outer").go
+
+
+def call(number=1):
+    """The kernel's result, and whether it came from the cache."""
+    go = fresh_kernel()
+    return go(number), bool(go.stats.cache_hits)
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    (tmp_path / "toy").mkdir()
+    shutil.copy(jit.__file__, tmp_path / "toy")
+    for name, source in FILES.items():
+        (tmp_path / f"toy/{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    yield tmp_path / "toy"
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "result"),
+    [
+        ("inner", "x + STEP", "x - STEP", 0),
+        ("sizes", "1", "2", 6),
+        ("jit", '"nogil": True', '"nogil": False', 4),
+    ],
+)
+def test_an_edit_to_what_a_kernel_stands_on_recompiles_it_once(toy, file, old, new, result):
+    assert [call(), call()] == [(4, False), (4, True)]
+    (toy / f"{file}.py").write_text((toy / f"{file}.py").read_text().replace(old, new))
+    assert [call(), call()] == [(result, False), (result, True)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda it: b"", lambda it: it[: len(it) // 2], lambda it: it[:500] + bytes(200) + it[700:]],
+    ids=["empty", "cut", "zeroed"],
+)
+def test_a_damaged_cache_costs_one_recompile(toy, damage):
+    call()
+    for file in toy.glob("__pycache__/*"):
+        file.write_bytes(damage(file.read_bytes()))
+    assert [call(), call()] == [(4, False), (4, True)]
+
+
+def call_without_room():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    return call()
+
+
+def test_a_full_cache_costs_only_the_compile_and_leaves_no_file(toy):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(call_without_room) == (4, False)
+    assert not list(toy.glob("__pycache__/*"))
+
+
+def test_processes_that_save_at_the_same_moment_keep_each_others_kernels(toy):
+    context = multiprocessing.get_context("fork")
+    together = context.Barrier(2)
+
+    def meet_before_renaming(event, arguments):
+        if event == "os.rename" and Path(arguments[1]).name.startswith("outer"):
+            together.wait(120)
+
+    def compile_for(number):
+        sys.addaudithook(meet_before_renaming)
+        call(number)
+
+    processes = [context.Process(target=compile_for, args=(number,)) for number in (1, 0.25)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    assert [call(1), call(0.25)] == [(4, True), (2.5, True)]
