@@ -214,7 +214,7 @@ class Session:
         job = replace(job, prepared=replace(job.prepared, folder=folder))
         worker.start(replace(assignment, job=job), assignment.limits)
         while (result := worker.poll()) is None:
-            if task.state == "cancelled":
+            if task.state == "cancelled" or host.status.name in ("closing", "closed"):
                 worker.stop()
                 return None
             wait_for_any([worker])
