@@ -5,6 +5,7 @@ import multiprocessing
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -108,3 +109,26 @@ def test_processes_that_save_at_the_same_moment_keep_each_others_kernels(toy):
     for process in processes:
         process.join()
     assert [call(1), call(0.25)] == [(4, True), (2.5, True)]
+
+
+def test_the_packages_own_kernels_have_versions_that_follow_an_edit_to_lanes():
+    package = Path(jit.__file__).parent
+    sources = {
+        ".".join(file.relative_to(package.parent).with_suffix("").parts): file.read_text("utf-8")
+        for file in package.rglob("*.py")
+    }
+    modules = sorted(name for name, source in sources.items() if "\n@kernel" in source)
+    script = f"""
+import importlib, sys
+from cf4cf_cli import jit
+read = jit._source
+jit._source = lambda name: read(name) + sys.argv[1] * name.endswith(".lanes")
+for name in {modules}:
+    importlib.import_module(name)
+    print(jit._versions[name])
+"""
+    before, after = (
+        subprocess.check_output([sys.executable, "-c", script, it]).split() for it in ("", "edit")
+    )
+    changed = {name for name, old, new in zip(modules, before, after, strict=True) if old != new}
+    assert {name for name in modules if ".lanes import" in sources[name]} < changed < set(modules)
