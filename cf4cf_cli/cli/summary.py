@@ -32,7 +32,7 @@ def summarise(results: Tables) -> str:
         table = [_title(study, first), *_standings(study, first)]
         lines += _noise(study, first)
         if others:
-            lines.append(f"{'; '.join(findings.leads(study, metric) for metric in others)}.")
+            lines.append(f"{findings.leads(study, others)}.")
         lines += _selectors(study, first)
     notes = findings.notes(study)
     lines += [f"Note: {textwrap.shorten(note, 2 * _WIDTH - 30)}" for note in notes[:_NOTES_SHOWN]]

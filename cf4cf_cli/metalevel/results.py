@@ -167,7 +167,7 @@ class Tabulator:
             mean_score=np.nan if study.ranks_only else study.sign * mean_of_known(study.utilities),
             mean_regret=np.nan if study.ranks_only else mean_of_known(regrets(study.utilities)),
         )
-        if not self._compare("algorithms", "", study.algorithms, study.utilities):
+        if not self._compare("algorithms", "", study.algorithms, study.utilities) and len(study) > 1:
             note = f"no Friedman test, as it takes two algorithms and {MIN_FAMILIES} families without gaps"
             self.results.note(note, study.metric)
 

@@ -14,7 +14,6 @@ from cf4cf_cli.report.exhibits import Finding
 from cf4cf_cli.report.study_view import RIVALS, StudyView
 from cf4cf_cli.report.wording import (
     as_sentence,
-    chance,
     families,
     held_out,
     listed,
@@ -47,16 +46,23 @@ def algorithms_answer(study: StudyView, metric: str) -> str:
         False: "No lead over the runner-up is shown to be more than noise.",
         None: "There are too few results to test that against noise.",
     }[_is_clear(study, metric)]
-    answer = f"{leads(study, metric)}. {verdict}"
+    answer = f"{leads(study, [metric])}. {verdict}"
+    if (test := study.test(metric)) and test.is_decisive and test.leaders[0] not in leaders:
+        answer += f" In the test over {test.blocks}, {test.leaders[0]} comes first."
     if missed := counts.max() - counts[leaders[0]]:
         answer += f" {leaders[0]} has no result on at least {counted(missed, 'dataset')}."
     return answer
 
 
-def leads(study: StudyView, metric: str) -> str:
-    """Such as 'EASE leads on AUC'."""
-    leaders = study.leaders(metric)
-    return f"{listed(leaders, most=3)} {'leads' if len(leaders) == 1 else 'tie'} on {metric_name(metric)}"
+def leads(study: StudyView, metrics: Iterable[str]) -> str:
+    """Such as 'EASE leads on MAP and MRR; iALS leads on AUC'."""
+    led: dict[tuple[str, ...], list[str]] = {}
+    for metric in metrics:
+        led.setdefault(tuple(study.leaders(metric)), []).append(metric_name(metric))
+    return "; ".join(
+        f"{listed(leaders, most=3)} {'leads' if len(leaders) == 1 else 'tie'} on {listed(where, most=7)}"
+        for leaders, where in led.items()
+    )
 
 
 def _is_clear(study: StudyView, metric: str) -> bool | None:
@@ -105,15 +111,18 @@ def noise(study: StudyView, metric: str) -> str:
     if test is None:
         return "Too few families have a result for every algorithm to test this."
     first, *close = test.leaders
-    # With a vote for each family, and without the datasets that have gaps, another may come first.
+    # With one ranking for each family, and without the datasets that have gaps, another may come first.
+    lead = (
+        f"the lead of {first}" if [first] == study.leaders(metric) else f"{first} comes first, and its lead"
+    )
     if not test.is_decisive:
         verdict = "all differences are within noise"
     elif close:
-        verdict = f"the lead of {first} over {listed(close)} is within noise"
+        verdict = f"{lead} over {listed(close)} is within noise"
     else:
-        verdict = f"the lead of {first} over every other algorithm is beyond noise"
+        verdict = f"{lead} over every other algorithm is beyond noise"
     gaps = " without gaps" * (metric in study.results and test.datasets < len(study.results[metric]))
-    return f"Over {test.blocks}{gaps}, {verdict} ({chance(test.p_value)})."
+    return f"Over {test.blocks}{gaps}, {verdict}."
 
 
 def best_selector(study: StudyView) -> Finding | None:

@@ -46,6 +46,7 @@ def write_report(name: str, tables: dict[str, pd.DataFrame], folder: Path) -> No
         findings=[finding for question in _QUESTIONS if (finding := question(study))],
         caveats=caveats(study),
         has_tests=not study.rows("comparisons").empty,
+        by_family=study.rows("comparisons")["families"].all(),
         sections=sections,
         saved={exhibit: gallery.save(exhibit) for exhibit in exhibits},
     )

@@ -26,7 +26,7 @@ _LAYOUTS = LAYOUTS | {
     "runs": _RUN | {"stage": "str", "status": "str", "fit_seconds": "float64", "eval_seconds": "float64"},
 }
 # Columns that imported or older tables may lack, with the value that stands in.
-_OPTIONAL: dict[str, dict[str, object]] = {
+_OPTIONAL: dict[str, dict[str, Any]] = {
     "datasets": dict.fromkeys(("users", "items", "ratings"), np.nan)
     | {"feedback": "", "credit": "", "generated": False, "protocol": "", "reading": ""},
     "baselevel": dict.fromkeys(("standard_error", "new_users_value", "returning_users_value"), np.nan),
@@ -246,11 +246,9 @@ def scores_of(known: Knowledge) -> pd.DataFrame:
 def _completed(name: str, table: pd.DataFrame | None) -> pd.DataFrame:
     if table is None:
         table = pd.DataFrame({column: pd.Series(dtype=dtype) for column, dtype in _LAYOUTS[name].items()})
-    return table.assign(
-        **{
-            column: table[column].astype(object).fillna(blank).astype(type(blank))
-            if column in table
-            else blank
-            for column, blank in _OPTIONAL.get(name, {}).items()
-        }
-    )
+    for column, blank in _OPTIONAL.get(name, {}).items():
+        given = (
+            np.where(table[column].isna(), blank, table[column].astype(object)) if column in table else blank
+        )
+        table = table.assign(**{column: given}).astype({column: type(blank)})
+    return table

@@ -34,8 +34,8 @@ _SWEEPS = {
 _INTRODUCTION = (
     "Cunha, Soares and de Carvalho (2018) treat datasets as users and algorithms as items, and let "
     "collaborative filtering choose a collaborative-filtering algorithm. The paper's figures are redrawn "
-    "here, as far as this study's results allow. The paper's way is to hold out one dataset, although its "
-    "family stays among the known ones, and to give each dataset the same weight."
+    "here, as far as this study's results allow. The paper's way is to hold out one dataset, while the rest "
+    "of its family stays among the known ones."
 )
 
 

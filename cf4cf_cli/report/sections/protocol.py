@@ -70,7 +70,7 @@ def _windows(windows: pd.DataFrame) -> Table:
         numbers("Returning", 1 - data["new_share"], percent),
         numbers("New", data["new_share"], percent),
     ]
-    caption = "Times are in UTC. A new user has no row to train on before the window."
+    caption = "Times that have a zone are shown in UTC. A new user has no row to train on before the window."
     is_folded = len(data) > LONGEST_OPEN_TABLE
     return Table("test windows", "The test windows", caption, columns, data, is_folded=is_folded)
 
