@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from cf4cf_cli.baselevel.ranks import rank_test_items
 from scipy.sparse import csr_matrix
 
 from benchmarks.peer_study import MOST_EASE_ITEMS, cornac_rows
@@ -14,7 +15,6 @@ from cf4cf_cli.algorithms.ranking.models import FactorModel, SparseProductModel
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.metrics import measure
-from cf4cf_cli.baselevel.ranks import rank_test_items
 from cf4cf_cli.baselevel.run import fit, warm_up
 
 ALL_METRICS = ("auc", "ndcg", "map", "mrr", "ndcg@10", "precision@10", "recall@10", "hit_rate@10")

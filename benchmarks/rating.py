@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from cf4cf_cli.baselevel.scoring import predict_ratings
 
 from benchmarks.timing import OURS, Timing, timed
 from cf4cf_cli.algorithms.adapters.surprise_fitting import SurpriseModel, convert
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.baselevel.scoring import predict_ratings
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
 

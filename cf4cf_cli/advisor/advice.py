@@ -3,16 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from cf4cf_cli.baselevel.estimates import Estimate
+
 Stop = Literal["settled", "budget", "interrupted", "no trials"]
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A figure with its 95% interval over users."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)

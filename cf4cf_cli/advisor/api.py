@@ -56,7 +56,7 @@ def top_n(
     configuration = _checked(Configuration, config)
     reading = read_frame(frame, _checked(ReadOptions, reading_options))
     return recommendations(
-        reading, configuration, n, request.positives, request.exclude_seen, request.seed
+        reading.events, configuration, n, request.positives, request.exclude_seen, request.seed
     ).to_pandas()
 
 

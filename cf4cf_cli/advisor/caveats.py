@@ -6,7 +6,6 @@ from cf4cf_cli.advisor.advice import Advice
 from cf4cf_cli.advisor.protocols import Protocols
 from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.algorithms.base import Task
-from cf4cf_cli.baselevel.folds import TOO_LITTLE_DATA
 from cf4cf_cli.baselevel.outcomes import RunResult
 from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
 
@@ -17,7 +16,7 @@ NOTABLE_REPEATS = 0.1  # of the rows
 
 
 def about_the_evidence(advice: Advice, final: RunResult | None) -> Iterator[str]:
-    is_tiny = final is not None and final.reason.startswith(TOO_LITTLE_DATA)
+    is_tiny = final is not None and final.cause == "too little data"
     if (
         is_tiny
         or (advice.score and advice.test_users < ENOUGH_TEST_USERS)
@@ -65,8 +64,10 @@ def about_the_data(ratings: Events, task: Task, is_unusual: bool) -> Iterator[st
         yield "This data is unlike any known dataset, so trust what was measured over what was predicted."
     if task == "rating" and ratings.values.min() == ratings.values.max():
         yield "All the ratings are equal, so there is nothing to predict; use the ranking task."
-    elif task == "rating" and ratings.scale and ratings.scale != (LOWEST_RATING, HIGHEST_RATING):
-        low, high = ratings.scale
+    elif (
+        task == "rating" and ratings.rating_scale and ratings.rating_scale != (LOWEST_RATING, HIGHEST_RATING)
+    ):
+        low, high = ratings.rating_scale
         yield f"Errors are on a scale of 1 to 5, to which your {low:g} to {high:g} was mapped."
 
 

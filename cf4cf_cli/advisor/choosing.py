@@ -9,6 +9,7 @@ from cf4cf_cli.advisor.advice import Stop
 from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.estimates import UserScores
 from cf4cf_cli.baselevel.outcomes import RunResult
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import Events
@@ -48,7 +49,7 @@ class Trials:
         self.runs[candidate, fold] = run
         if run.outcome is None:
             return Result(np.nan, np.nan, run.seconds)
-        error = metrics.standard_error(self.metric, run.outcome)
+        error = UserScores.of(self.metric, [run.outcome]).standard_error
         return Result(metrics.measure(self.metric, run.outcome), error, run.seconds)
 
     def finished(self, candidate: int) -> dict[int, RunResult]:

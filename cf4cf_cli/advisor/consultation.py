@@ -48,7 +48,7 @@ class Consultation:
         if self.selector:
             choosing.check_selector(request.selector, self.selector, self.known, request.seconds)
 
-        self.marked = self.protocols.set_aside.mark(ratings, 0, request.seed)
+        self.marked = self.protocols.set_aside.divide(ratings, 0, request.seed).marked()
         self.metafeatures, self.describing_seconds = self._describe()
         self.forecaster = Forecaster(self.known)
         self.prior = self.forecaster.prior(self.metafeatures, is_familiar=is_random and request.exclude_seen)
@@ -65,7 +65,7 @@ class Consultation:
         race = Race(self.prior, self.sizer.trial_seconds(self.fraction), protocol.split.n_folds)
         finals: list[RunResult] = []
         with Bench(self.request.seed, announce) as bench:
-            rows = GIVEN.divide(self.marked, 0, 0)[0]
+            rows = GIVEN.divide(self.marked, 0, 0)[0].compacted()
             until = self.deadline - FINAL_FOLD_SECONDS
             trials = choosing.Trials(bench, rows, protocol, self.candidates, self.metric, until)
             order, stopped = self._choose(race, trials)

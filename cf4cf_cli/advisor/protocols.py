@@ -6,7 +6,7 @@ import numpy as np
 
 from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.algorithms.base import Task
-from cf4cf_cli.baselevel.folds import VALIDATION_FRACTION, unsuitable
+from cf4cf_cli.baselevel.folds import check_task
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.splits import Split
@@ -40,20 +40,19 @@ def choose_protocols(ratings: Events, request: Request, task: Task) -> Protocols
         exclude_seen=request.exclude_seen,
         max_test_users=request.max_test_users or max(MOST_SCORES // ratings.n_items, LEAST_SAMPLED_USERS),
     )
-    if problem := unsuitable(ratings, protocol):
-        raise InputError(problem)
+    check_task(ratings, protocol)
     return Protocols(final, description, protocol.model_copy(update={"split": trial}), protocol)
 
 
 def _trials_before_a_cut(ratings: Events, cut: Split, folds: int) -> Split:
     """An earlier cut or, where the times are too coarse for a second one, random folds."""
-    before, after = cut.divide(ratings, 0, 0)
+    before, after = cut.divide(ratings, 0, 0)[:2]
     if not len(after):
         raise InputError(
             "a cut in time leaves nothing to test, as the latest rows share one time; "
             "use --split random, or a larger --test-fraction"
         )
-    earlier = Split(kind="temporal", test_fraction=VALIDATION_FRACTION)
+    earlier = Split(kind="temporal", test_fraction=0.2)
     return earlier if len(earlier.divide(before, 0, 0)[1]) else Split(folds=folds)
 
 
@@ -85,6 +84,6 @@ def _final_split(ratings: Events, request: Request) -> tuple[Split, str]:
 
 def _returning_users(ratings: Events, split: Split) -> int:
     before, after = (
-        np.bincount(side.users, minlength=ratings.n_users) for side in split.divide(ratings, 0, 0)
+        np.bincount(side.users, minlength=ratings.n_users) for side in split.divide(ratings, 0, 0)[:2]
     )
     return int(np.count_nonzero((before > 0) & (after > 0)))

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cf4cf_cli.advisor.advice import Baseline, Candidate, Estimate
+from cf4cf_cli.advisor.advice import Baseline, Candidate
 from cf4cf_cli.advisor.choosing import Trials
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.folds import TOO_LITTLE_DATA
+from cf4cf_cli.baselevel.estimates import Estimate, UserScores, standard_error
 from cf4cf_cli.baselevel.outcomes import RunResult
 
 Z_95 = 1.96
@@ -17,9 +17,7 @@ Z_95 = 1.96
 def estimate(metric: str, run: RunResult | None) -> Estimate | None:
     if run is None or run.outcome is None:
         return None
-    value, margin = metrics.measure(metric, run.outcome), Z_95 * metrics.standard_error(metric, run.outcome)
-    ceiling = 1.0 if metrics.higher_is_better(metric) else np.inf
-    return Estimate(value, max(value - margin, 0.0), min(value + margin, ceiling))
+    return UserScores.of(metric, [run.outcome]).estimate()
 
 
 def against_baseline(
@@ -28,10 +26,9 @@ def against_baseline(
     paired = _paired_lead(metric, pick, baseline)
     if paired is None or baseline is None or baseline.outcome is None:
         return None
-    (lead, error), score = paired, metrics.measure(metric, baseline.outcome)
-    if not score:
-        return Baseline(name, score, None)
-    return Baseline(name, score, Estimate(*(float(lead + z * error) / score for z in (0, -Z_95, Z_95))))
+    assert pick and pick.outcome
+    scores = UserScores.of(metric, [baseline.outcome])
+    return Baseline(name, scores.value, UserScores.of(metric, [pick.outcome]).gain_over(scores))
 
 
 def candidates(
@@ -42,7 +39,7 @@ def candidates(
     ranking = []
     for number in order.tolist():
         runs, reason = trials.finished(number), trials.failure(number)
-        has_failed = bool(reason and not runs and not reason.startswith(TOO_LITTLE_DATA))
+        has_failed = bool(reason and not runs and not reason.startswith("too little data"))
         behind = (
             None if merits is None or has_failed else -sign * np.expm1(sign * (merits[number] - merits[pick]))
         )
@@ -82,5 +79,7 @@ def _paired_lead(
     if first is None or second is None or first.outcome is None or second.outcome is None:
         return None
     difference = metrics.measure(metric, first.outcome) - metrics.measure(metric, second.outcome)
-    error = metrics.standard_error(metric, first.outcome, versus=second.outcome)
+    error = standard_error(
+        UserScores.of(metric, [first.outcome]).influences - UserScores.of(metric, [second.outcome]).influences
+    )
     return difference if metrics.higher_is_better(metric) else -difference, error

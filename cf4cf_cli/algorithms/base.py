@@ -3,26 +3,48 @@
 from abc import abstractmethod
 from functools import cache
 from importlib import metadata
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.datasets.timeline import parse_period, show_period
+from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from cf4cf_cli.algorithms.training import TrainingSet
+    from cf4cf_cli.algorithms.training import Histories, TrainingSet
 
 Task = Literal["ranking", "rating"]
 
 FLOAT_BYTES = 4
 
 
-class Ranker(Protocol):
-    """A fitted model of the ranking task. An optional attribute `note` is shown beside its results."""
+def _checked_span(given: Any) -> str | float:
+    if isinstance(given, int | float) and not isinstance(given, bool):
+        if not 0 < given < float("inf"):
+            raise InputError(
+                f"{given} is not a number of horizons above 0; write 0.5, or a period such as 7d"
+            )
+        return float(given)
+    return show_period(parse_period(given))
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        """A new float32 array, len(users) × items. Higher is better; seen items need no masking."""
+
+# A length of time: a period such as 7d or, so that it suits any dataset, a number of horizons.
+Span = Annotated[str | float, BeforeValidator(_checked_span)]
+
+
+class Ranker(Protocol):
+    """A fitted model of the ranking task. It may also have these members:
+
+    - `sparse_scores(histories)`: the same scores as a sparse matrix, so that lists need no dense row;
+    - `item_scores`: its own scores for a user with no history, in place of the fallback's;
+    - `note`: a remark to show beside its results.
+    """
+
+    def score_histories(self, histories: "Histories") -> np.ndarray:
+        """A new float32 array, users × items. Higher is better; seen items need no masking."""
         ...
 
 

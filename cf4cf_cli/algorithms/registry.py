@@ -9,6 +9,7 @@ from cf4cf_cli.errors import InputError, suggest
 
 BUILT_IN = {
     "MostPopular": "ranking.popularity:MostPopular",
+    "Trending": "ranking.popularity:Trending",
     "BuyAgain": "ranking.popularity:BuyAgain",
     "BPRMF": "ranking.pairwise:BPRMF",
     "WBPRMF": "ranking.pairwise:WBPRMF",

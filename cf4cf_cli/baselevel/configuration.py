@@ -7,13 +7,14 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from cf4cf_cli.algorithms.base import Algorithm
+from cf4cf_cli.algorithms.base import Algorithm, Range, library_version
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.baselevel.metrics import MetricName
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 
 MAX_GRID_SIZE = 1000
+FALLBACKS = ("MostPopular", "Trending")
 
 
 class Tuning(Settings):
@@ -29,6 +30,8 @@ class Configuration(Settings):
     params: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, list[Any]] = Field(default_factory=dict)  # see `expanded`
     tune: Tuning | None = None
+    # It ranks for users with no history, and breaks ties. By default Trending in time, else MostPopular.
+    fallback: "Configuration | None" = None
     folder: Path | None = Field(None, exclude=True)  # searched first for a user's own module
 
     @model_validator(mode="before")
@@ -52,11 +55,30 @@ class Configuration(Settings):
         algorithm = create(self.use, self.params, self.folder)
         if self.tune and not algorithm.search_space.keys() - self.params.keys():
             raise InputError(f"{self.use} has no parameter left to tune; remove 'tune', or use 'grid'")
+        if self.fallback and algorithm.task == "rating":
+            raise InputError("a rating model predicts for new users itself; remove 'fallback'")
+        if self.fallback and (self.fallback.use not in FALLBACKS or self.fallback.grid):
+            raise InputError(
+                f"a fallback is the same for everyone; use {' or '.join(FALLBACKS)}, with no grid"
+            )
+        if self.fallback:
+            self.fallback.algorithm  # noqa: B018 (it checks the parameters)
         return algorithm
+
+    @property
+    def open_ranges(self) -> dict[str, Range]:
+        """Where tuning looks for the parameters that are not set."""
+        return {name: span for name, span in self.algorithm.search_space.items() if name not in self.params}
 
     def fixed(self, params: dict[str, Any]) -> Self:
         """With these parameters too, and nothing left to tune."""
-        return type(self)(name=self.name, use=self.use, params=self.params | params, folder=self.folder)
+        return type(self)(
+            name=self.name,
+            use=self.use,
+            params=self.params | params,
+            fallback=self.fallback,
+            folder=self.folder,
+        )
 
     def expanded(self) -> list[Self]:
         """One named configuration for each point of the grid, such as `EASE-regularization=100`."""
@@ -72,9 +94,20 @@ class Configuration(Settings):
 
     def identity(self) -> dict[str, Any]:
         """All that the scores depend on. The display name is no part of it."""
+        tune = self.tune and {
+            **self.tune.model_dump(),
+            "ranges": self.open_ranges,
+            "by": library_version("optuna"),
+        }
         return {
             "use": self.use,
             "params": self.algorithm.parameters(),
             "version": self.algorithm.version(),
-            "tune": self.tune and {**self.tune.model_dump(), "fixed": sorted(self.params)},
-        }
+            "tune": tune,
+        } | ({"fallback": self.fallback.identity()} if self.fallback else {})
+
+    def entry(self) -> dict[str, Any]:
+        """As a config would give it, so that `Configuration.model_validate` rebuilds it."""
+        entry = self.model_dump(mode="json", include={"name", "use", "params", "tune"})
+        entry["fallback"] = self.fallback and self.fallback.entry()
+        return {key: value for key, value in entry.items() if value is not None}

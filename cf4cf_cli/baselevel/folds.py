@@ -1,144 +1,215 @@
-"""A fold: what algorithms train on, and what judges them."""
+"""From the two sides of a split to a fold: what algorithms train on, and what evaluates them.
 
-from dataclasses import dataclass
-from functools import cached_property
+Merging, the scale, the positives and the candidates are all decided here, from the training rows alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.baselevel.protocol import EvaluationProtocol, Positives
-from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events, rescale
-from cf4cf_cli.datasets.splits import Split
+from cf4cf_cli.algorithms.training import NEW, Clock, TestSet, TrainingSet
+from cf4cf_cli.baselevel.outcomes import Cause
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events, Scale, recoding
+from cf4cf_cli.datasets.splits import Division, Split
+from cf4cf_cli.datasets.timeline import Timeline, Window
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.hashing import derive_seed
 
-VALIDATION_FRACTION = 0.2
-TOO_LITTLE_DATA = "too little data"
+VALIDATION_FOLDS = 5
+MOST_VALIDATION_WINDOWS = 20
+
+
+class Problem(NamedTuple):
+    """Why a fold cannot be evaluated."""
+
+    cause: Cause
+    reason: str
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
     protocol: EvaluationProtocol
-    seed: int  # from the data, the fold's number and the study's seed
-    train_rows: Events
+    seed: int
     train: TrainingSet
-    hidden: csr_matrix  # users × items: what is never recommended
-    test: Events  # the rows that judge, one for each pair
-    problem: str = ""  # why the fold cannot be judged
-
-    @cached_property
-    def test_users(self) -> np.ndarray:
-        return np.flatnonzero(np.bincount(self.test.users)).astype(np.int32)
-
-    @cached_property
-    def test_starts(self) -> np.ndarray:
-        """Each test user's span in `test`."""
-        return np.append(np.searchsorted(self.test.users, self.test_users), len(self.test)).astype(np.int32)
+    test: TestSet
+    test_rows: Events  # the same pairs in the same order, with the dataset's codes and ids
+    new_items: int  # those that have test rows but no training rows, so that no model can list them
+    window: Window | None
+    problem: Problem | None
 
     @property
-    def cold_users(self) -> int:
-        return int(np.count_nonzero(self.train.user_counts[self.test_users] == 0))
+    def test_users(self) -> np.ndarray:
+        """By the dataset's codes."""
+        return self.test_rows.users[self.test.starts[:-1]]
 
-    @cached_property
-    def validation(self) -> "Fold":
-        """A fold inside the training rows, for tuning."""
-        return validation_fold(self.train_rows, self.protocol, self.seed)
+    @property
+    def is_new(self) -> np.ndarray:
+        """Which test users have nothing to train on."""
+        return np.append(self.train.user_counts, 0)[self.test.users] == 0
 
 
-def validation_fold(rows: Events, protocol: EvaluationProtocol, seed: int) -> Fold:
-    """A fold of `rows` to tune on. It is split in time if the protocol is."""
+class Interactions(NamedTuple):
+    """Rows as algorithms see them; the fields are those of `Histories`."""
+
+    matrix: csr_matrix
+    excluded: csr_matrix
+    rows: Events
+
+
+def prepare_fold(events: Events, protocol: EvaluationProtocol, number: int, seed: int) -> Fold:
+    """Sample and split a dataset. A fold that cannot be evaluated says why in `problem`."""
     split = protocol.split
-    if split.is_random or split.kind == "given":
-        split = Split(kind="holdout", test_fraction=VALIDATION_FRACTION)
-    return prepare_fold(rows, protocol.model_copy(update={"split": split, "sample": None}), 0, seed)
-
-
-def prepare_fold(ratings: Events, protocol: EvaluationProtocol, number: int, seed: int) -> Fold:
-    """Sample and split a dataset. A fold that cannot be judged says why in `problem`."""
-    seed = derive_seed(protocol.content(ratings.fingerprint), seed)
+    # In any other split the seed must not depend on the data, or the test rows would reach the model.
+    split_seed = derive_seed(events.fingerprint.pairs, seed) if split.is_random else seed
     if protocol.sample:
-        ratings = protocol.sample.draw(ratings, derive_seed(seed, "sample"))
-    problem = unsuitable(ratings, protocol)
+        events = protocol.sample.draw(events, derive_seed(split_seed, "sample"))
     try:
-        train_rows, test_rows = protocol.split.divide(ratings, number, seed)
+        check_task(events, protocol)
+        division = split.divide(events, number, split_seed)
     except InputError as error:
-        train_rows = test_rows = ratings.take(np.zeros(len(ratings), bool))
-        problem = problem or str(error)
-    return judged_fold(train_rows, test_rows, protocol, derive_seed(seed, number), problem)
-
-
-def unsuitable(ratings: Events, protocol: EvaluationProtocol) -> str:
-    """Why this protocol's task cannot run on this data at all, if it cannot."""
-    if protocol.task == "rating" and ratings.feedback != "explicit":
-        return f"the rating task needs explicit ratings, not {ratings.feedback}; use the ranking task"
-    if protocol.task == "ranking" and not _is_positive(ratings.merged(), protocol.positives).any():
-        return (
-            f"no row is a positive with 'positives' set to {protocol.positives}; lower it, or set it to all"
+        nothing = events.take(np.zeros(len(events), bool))
+        return replace(
+            fold_of(Division(nothing, nothing), protocol, seed), problem=Problem("unsuitable", str(error))
         )
-    return ""
+    return fold_of(division, protocol, derive_seed(split_seed, number) if split.is_random else seed)
 
 
-def judged_fold(
-    train_rows: Events, test_rows: Events, protocol: EvaluationProtocol, seed: int, problem: str = ""
-) -> Fold:
-    """A fold from rows that are already divided."""
-    train, hidden = training_set(train_rows, protocol)
-    test = test_rows.merged()
+def check_task(events: Events, protocol: EvaluationProtocol) -> None:
+    if protocol.task == "rating" and events.feedback != "explicit":
+        raise InputError(
+            f"the rating task needs explicit ratings, not {events.feedback}; use the ranking task"
+        )
+
+
+def fold_of(division: Division, protocol: EvaluationProtocol, seed: int) -> Fold:
+    train = training_set(division.train, protocol, seed, division.horizon)
+    users, items = map(recoding, division.train.present(), (division.train.n_users, division.train.n_items))
+    rows, scale = division.test, train.all_rows.rating_scale
+    new_items = int(np.count_nonzero(items[rows.present()[1]] == NEW))
+    rows = (rows if rows.is_target is None else rows.take(rows.is_target)).merged()
     if protocol.task == "ranking":
-        test = _rankable(_positives(test, protocol.positives), hidden)
-        test = _sample_users(test, protocol.max_test_users, derive_seed(seed, "test users"))
-    test_users = np.count_nonzero(np.bincount(test.users))
-    if not problem and not train.matrix.nnz:
-        problem = f"{TOO_LITTLE_DATA}: nothing to train on; add rows, or count more with 'positives'"
-    if not problem and test_users < protocol.min_test_users:
-        problem = (
-            f"{TOO_LITTLE_DATA}: {test_users} users have something to test, and at least "
-            f"{protocol.min_test_users} are needed ('min_test_users')"
+        rows = rows.take(_is_positive(rows, protocol, scale))
+        rows = rows.take(~_is_excluded(users[rows.users], items[rows.items], train.excluded))
+        rows = _sample_users(rows, protocol.max_test_users, derive_seed(seed, "test users"))
+    starts = np.flatnonzero(np.diff(rows.users, prepend=-1, append=rows.n_users)).astype(np.int32)
+    test = TestSet(users[rows.users[starts[:-1]]], starts, items[rows.items], rows.rescaled(scale).values)
+    problem = training_problem(train, protocol)
+    if not problem and len(test.users) < protocol.min_test_users:
+        problem = Problem(
+            "too little data",
+            f"too little data: {len(test.users)} users have something to test, and at least "
+            f"{protocol.min_test_users} are needed ('min_test_users')",
         )
-    return Fold(protocol, seed, train_rows, train, hidden, test, problem)
+    return Fold(protocol, seed, train, test, rows, new_items, division.window, problem)
 
 
-def training_set(rows: Events, protocol: EvaluationProtocol) -> tuple[TrainingSet, csr_matrix]:
-    """What algorithms see of `rows`, and the pairs that are never recommended."""
-    rows = rows.merged()
-    nothing = csr_matrix((rows.n_users, rows.n_items), dtype=np.float32)
+def training_set(
+    rows: Events, protocol: EvaluationProtocol, seed: int, horizon: int | None = None
+) -> TrainingSet:
+    """What algorithms see of `rows`. Only the users and items that have one of them exist."""
+    rows = replace(rows, in_test=None).compacted()
+    clock = Clock.of(rows, horizon)
+    is_temporal = clock is not None and protocol.split.kind in ("temporal", "rolling", "given")
+    horizon = clock.horizon if clock and is_temporal else None
+    seen = (
+        rows
+        if protocol.task == "ranking"
+        else replace(rows, n_users=rows.n_users + 1, n_items=rows.n_items + 1)
+    )
+    return TrainingSet(
+        *interactions(replace(seen, file_rows=None), protocol, rows.rating_scale),
+        rows,
+        clock,
+        is_temporal,
+        partial(validation_folds, rows, protocol, seed, horizon),
+    )
+
+
+def training_problem(train: TrainingSet, protocol: EvaluationProtocol) -> Problem | None:
+    if train.matrix.nnz:
+        return None
+    if not len(train.all_rows):
+        return Problem("too little data", "too little data: there is nothing to train on; add rows")
+    return Problem(
+        "unsuitable",
+        f"no row is a positive with 'positives' set to {protocol.positives}; lower it, or set it to all",
+    )
+
+
+def interactions(rows: Events, protocol: EvaluationProtocol, scale: Scale | None) -> Interactions:
+    """For the training rows, and for any history that is scored later. `scale` is the training rows'."""
+    pairs = rows.merged()
     if protocol.task == "rating":
-        return TrainingSet(rows.matrix()), nothing
-    positives = _positives(rows, protocol.positives)
+        pairs = pairs.rescaled(scale)
+        matrix = pairs.matrix()
+        return Interactions(matrix, matrix if protocol.exclude_seen else csr_matrix(matrix.shape), pairs)
+    is_positive = _is_positive(pairs, protocol, scale)
+    positives = _where(pairs, is_positive)
     matrix = positives.matrix()
-    matrix.data[:] = 1 if rows.feedback == "explicit" else np.log2(1 + np.maximum(matrix.data, 0))
+    is_explicit = rows.feedback == "explicit"
+    matrix.data[:] = 1 if is_explicit else np.log2(1 + np.maximum(matrix.data, 0))
+    # A disliked item is never recommended back. With a target, a user has an item only once they have hit it.
+    is_excluded = ~is_positive & is_explicit
     if protocol.exclude_seen:
-        return TrainingSet(matrix), matrix if len(positives) == len(rows) else rows.matrix()
-    if rows.feedback == "explicit":  # a disliked item is still never recommended back
-        return TrainingSet(matrix), rows.take(~_is_positive(rows, protocol.positives)).matrix()
-    return TrainingSet(matrix), nothing
+        is_excluded |= True if pairs.is_target is None else pairs.is_target
+    excluded = matrix if np.array_equal(is_excluded, is_positive) else _where(pairs, is_excluded).matrix()
+    if is_explicit or pairs is rows:
+        return Interactions(matrix, excluded, positives)
+    return Interactions(
+        matrix, excluded, rows if positives is pairs else rows.take(is_positive[rows.pair_numbers])
+    )
 
 
-def _positives(rows: Events, positives: Positives) -> Events:
-    is_positive = _is_positive(rows, positives)
-    return rows if is_positive.all() else rows.take(is_positive)
+def validation_folds(
+    rows: Events, protocol: EvaluationProtocol, seed: int, horizon: int | None
+) -> Iterator[Fold]:
+    """Folds inside training rows: their latest windows, newest first, if there is a `horizon`.
+
+    Those that cannot be evaluated are left out.
+    """
+    divisions: Iterator[Division]
+    if horizon and rows.times is not None:
+        windows = islice(Timeline(rows.times, horizon).latest_windows(), MOST_VALIDATION_WINDOWS)
+        divisions = (Division.at(rows, window, horizon) for window in windows)
+    else:
+        split = protocol.split if protocol.split.kind == "leave-last-out" else Split(folds=VALIDATION_FOLDS)
+        divisions = (
+            split.divide(rows, number, derive_seed(seed, "validation")) for number in range(split.n_folds)
+        )
+    protocol = protocol.model_copy(update={"list_length": 0})
+    return (fold for division in divisions if not (fold := fold_of(division, protocol, seed)).problem)
 
 
-def _is_positive(rows: Events, positives: Positives) -> np.ndarray:
-    if positives == "all":
-        return np.ones(len(rows), bool)
-    if positives == "liked":
-        return rows.values > ((LOWEST_RATING + HIGHEST_RATING) / 2 if rows.feedback == "explicit" else 0)
-    least = np.array([positives])
-    return rows.values >= (rescale(least, rows.scale) if rows.scale else least.astype(np.float32))
+def _where(rows: Events, is_kept: np.ndarray) -> Events:
+    return rows if is_kept.all() else rows.take(is_kept)
 
 
-def _rankable(test: Events, hidden: csr_matrix) -> Events:
-    """The test rows that are candidates, of the users who have some other candidate too."""
-    if len(test):
-        test = test.take(np.asarray(hidden.astype(bool)[test.users, test.items]).ravel() == 0)
-    candidates = test.n_items - np.diff(hidden.indptr)
-    return test.take((np.bincount(test.users, minlength=test.n_users) < candidates)[test.users])
+def _is_positive(pairs: Events, protocol: EvaluationProtocol, scale: Scale | None) -> np.ndarray:
+    if protocol.positives == "all":
+        return np.ones(len(pairs), bool)
+    if protocol.positives != "liked":
+        return pairs.values >= np.float32(protocol.positives)
+    if pairs.feedback == "explicit":
+        return pairs.rescaled(scale).values > (LOWEST_RATING + HIGHEST_RATING) / 2
+    return pairs.values > 0
 
 
-def _sample_users(test: Events, most: int | None, seed: int) -> Events:
-    users = np.flatnonzero(np.bincount(test.users))
+def _is_excluded(users: np.ndarray, items: np.ndarray, excluded: csr_matrix) -> np.ndarray:
+    is_excluded = (users != NEW) & (items != NEW)
+    if is_excluded.any():
+        entries = csr_matrix((np.ones(excluded.nnz, bool), excluded.indices, excluded.indptr), excluded.shape)
+        is_excluded[is_excluded] = np.asarray(entries[users[is_excluded], items[is_excluded]]).ravel()
+    return is_excluded
+
+
+def _sample_users(rows: Events, most: int | None, seed: int) -> Events:
+    users = rows.present()[0]
     if most is None or len(users) <= most:
-        return test
-    return test.take(np.isin(test.users, np.random.default_rng(seed).choice(users, most, replace=False)))
+        return rows
+    return rows.take(np.isin(rows.users, np.random.default_rng(seed).choice(users, most, replace=False)))

@@ -21,16 +21,33 @@ Cause = Literal[
 ]
 
 LONGEST_REASON = 500
+UNLISTED = 2**31 - 1
+_ABSENT = np.empty(0)  # in an outcome that release 1 stored
+
+
+class RunFailure(ValueError):
+    """A run cannot give a score, for a known cause."""
+
+    def __init__(self, cause: Cause, reason: str) -> None:
+        super().__init__(cause, reason)
+        self.cause, self.reason = cause, reason
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class Ranks(NamedTuple):
     """Where each test item stands among its user's candidates."""
 
-    starts: np.ndarray  # users + 1: each user's span in `above` and `tied`, best item first
+    starts: np.ndarray  # users + 1: each user's span among the test items, best item first
     candidates: np.ndarray  # for each user, the number of items that were ranked
     above: np.ndarray  # for each test item, the candidates with a higher score
     tied: np.ndarray  # for each test item, the candidates with the same score, itself included
     best_places: np.ndarray  # for each item, its best 1-based place in any list, or 0; empty if not needed
+    places: np.ndarray = _ABSENT  # for each test item, its place in the user's list from 0, or `UNLISTED`
+    novelties: np.ndarray = _ABSENT  # users × listed items, NaN past a list's end; empty if not needed
+    users: np.ndarray = _ABSENT  # the dataset's codes
+    is_new: np.ndarray = _ABSENT  # for each user, whether they had nothing to train on
 
 
 class Errors(NamedTuple):
@@ -38,6 +55,8 @@ class Errors(NamedTuple):
 
     starts: np.ndarray  # users + 1: each user's span in `errors`
     errors: np.ndarray
+    users: np.ndarray = _ABSENT
+    is_new: np.ndarray = _ABSENT
 
 
 Outcome = Ranks | Errors
@@ -56,6 +75,7 @@ class RunResult:
     cold_users: int = 0  # test users with nothing to train on
     note: str = ""  # what the model wants said, such as that `max_items` applied
     tuned: dict[str, Any] | None = None  # the parameters that tuning chose
+    window: tuple[int, int] | None = None  # of the test rows, in a split by calendar time
     outcome: Outcome | None = None  # None unless the status is ok, and in a survey of the store
     # The rest is filled in by whoever had the run done.
     label: str = ""  # what it was called when it ran
@@ -66,6 +86,8 @@ class RunResult:
     @classmethod
     def from_error(cls, error: BaseException) -> Self:
         """The result of a run that raised `error`."""
+        if isinstance(error, RunFailure):
+            return cls("skipped" if error.cause == "too little data" else "failed", error.cause, error.reason)
         cause: Cause = "algorithm"
         if isinstance(error, MemoryError):
             cause = "memory"

@@ -1,4 +1,4 @@
-"""How a run is set up and judged."""
+"""How a run is set up and evaluated, and the key under which it is stored."""
 
 from typing import Any, Literal
 
@@ -7,12 +7,13 @@ from pydantic import Field
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.datasets.events import Fingerprint
 from cf4cf_cli.datasets.splits import Sample, Split
+from cf4cf_cli.hashing import digest
 from cf4cf_cli.settings import Settings
 
 Positives = Literal["liked", "all"] | float
 
 # Raise it whenever a change to splitting or ranking alters the scores, so that stored runs are redone.
-REVISION = 1
+REVISION = 2
 
 
 class EvaluationProtocol(Settings):
@@ -25,12 +26,12 @@ class EvaluationProtocol(Settings):
     sample: Sample | None = None  # for landmarkers
     list_length: int = Field(0, ge=0)  # how much of each user's list the metrics need; see `list_length`
 
-    def content(self, fingerprint: Fingerprint) -> str:
-        """The digest of as much of a dataset as this protocol can see."""
-        return fingerprint.pairs if self.split.is_random else fingerprint.rows
-
-    def identity(self, fingerprint: Fingerprint, scale: tuple[float, float] | None) -> dict[str, Any]:
+    def identity(self, fingerprint: Fingerprint) -> dict[str, Any]:
         """All that a fold of this dataset depends on, but for its number and the seed."""
-        # A least value means another thing on another scale.
-        units = None if isinstance(self.positives, str) else scale
-        return {"data": self.content(fingerprint), "units": units, "revision": REVISION, **self.model_dump()}
+        data = fingerprint.order if self.split.kind == "leave-last-out" else fingerprint.rows
+        return {"data": data, "revision": REVISION, **self.model_dump()}
+
+
+def run_key(protocol: dict[str, Any], fold: int, configuration: dict[str, Any], seed: int) -> str:
+    """A digest of all that a run's scores depend on. The two mappings are their `identity`."""
+    return digest(protocol, fold, configuration, seed)

@@ -40,7 +40,7 @@ def _facts(reading: Reading) -> dict[str, Any]:
         "rating_min": reading.value_range[0],
         "rating_max": reading.value_range[1],
         "feedback": ratings.feedback,
-        "scale": ratings.scale,
+        "scale": ratings.rating_scale,
         "first_time": None if ratings.times is None else _moment(ratings.times.min()),
         "last_time": None if ratings.times is None else _moment(ratings.times.max()),
         "dropped": reading.dropped,

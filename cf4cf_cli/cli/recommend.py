@@ -140,6 +140,8 @@ def _write_lists(
     from cf4cf_cli.advisor.lists import recommendations
     from cf4cf_cli.cli.list_files import write_lists
 
-    lists = recommendations(reading, pick, length, request.positives, request.exclude_seen, request.seed)
+    lists = recommendations(
+        reading.events, pick, length, request.positives, request.exclude_seen, request.seed
+    )
     note = write_lists(lists, output)
     click.echo(f"Wrote {len(lists):,} recommendations to {output.path}.{note}", err=True)

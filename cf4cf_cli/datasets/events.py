@@ -1,4 +1,4 @@
-"""`Events`: a dataset with its ids coded, as every other room sees it."""
+"""`Events`: a dataset's raw rows, with their times and ids."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 Feedback = Literal["explicit", "counts", "events"]
-
+Scale = tuple[float, float]
 LOWEST_RATING, HIGHEST_RATING = 1.0, 5.0
 ROW_FIELDS = ("users", "items", "values", "times", "file_rows", "in_test", "is_target")
 
@@ -22,37 +22,37 @@ ROW_FIELDS = ("users", "items", "values", "times", "file_rows", "in_test", "is_t
 class Shape(NamedTuple):
     users: int
     items: int
-    ratings: int
+    ratings: int  # distinct pairs
 
 
 class Fingerprint(NamedTuple):
-    """Digests of a dataset's content. Neither depends on the file's path or format."""
+    """Digests of a dataset's content. None depends on the file's path or format."""
 
-    pairs: str  # what a random split sees; the order of the file plays no part
-    rows: str  # also the times, the order of their ties, and which rows came from a test file
+    pairs: str  # the merged pairs, whatever their ids and the units of their ratings
+    rows: str  # every row and id, in any order
+    order: str  # also the order in the file of rows that share a time
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Rows sorted by user, then item. Make one with `Events.build`.
+    """Rows sorted by user, item and time. Make one with `Events.build`.
 
-    Explicit ratings lie in [1, 5], one for each pair. Counts and events repeat a pair only where a split
-    could fall between its rows, that is with `times` or `in_test`; `merged` adds those up.
+    Nothing is merged or rescaled, because a split has to come first: a pair may have several rows.
     """
 
     users: np.ndarray  # int32 codes
     items: np.ndarray  # int32 codes
-    values: np.ndarray  # float32
+    values: np.ndarray  # float32, in the file's own units
     n_users: int
     n_items: int
     feedback: Feedback
-    scale: tuple[float, float] | None = None  # the file's own values that became 1 and 5
-    times: np.ndarray | None = None  # int64 microseconds since 1970
-    file_rows: np.ndarray | None = None  # int32; orders equal times
+    user_ids: "pa.Array"  # text, by code
+    item_ids: "pa.Array"
+    scale: Scale | None = None  # the lowest and highest possible rating, if the user declared them
+    times: np.ndarray | None = None  # int64 microseconds since 1970, UTC
+    file_rows: np.ndarray | None = None  # int32; orders equal times in a leave-last-out split
     in_test: np.ndarray | None = None  # bool; the rows of a given test file
     is_target: np.ndarray | None = None  # bool; the rows that count as hits, if not all do
-    user_ids: "pa.Array | None" = None  # by code
-    item_ids: "pa.Array | None" = None
 
     @classmethod
     def build(
@@ -62,80 +62,128 @@ class Events:
         values: np.ndarray | None = None,
         *,
         feedback: Feedback,
-        scale: tuple[float, float] | None = None,
+        scale: Scale | None = None,
         times: np.ndarray | None = None,
         in_test: np.ndarray | None = None,
         is_target: np.ndarray | None = None,
         user_ids: "pa.Array | None" = None,
         item_ids: "pa.Array | None" = None,
     ) -> Self:
-        """Sort, merge and rescale coded rows that are in file order, with a test file's rows last."""
-        users, items = np.asarray(users, np.int32), np.asarray(items, np.int32)
-        if values is None:
-            values = np.ones(len(users), np.float32)
-        if feedback == "explicit":
-            scale = scale or (float(np.min(values)), float(np.max(values)))
-            values = rescale(values, scale)
-        users, items, order = _sort_pairs(users, items)
-        if feedback == "explicit":
-            kept = _is_latest(users, items, order, [key for key in (times, in_test) if key is not None])
-            users, items, order = users[kept], items[kept], order[kept]
-        rows = cls(
+        """Sort coded rows that are in file order. Without ids, the codes serve as ids."""
+        values = np.ones(len(users), np.float32) if values is None else np.asarray(values, np.float32)
+        users, items, order = _sort_pairs(np.asarray(users, np.int32), np.asarray(items, np.int32))
+        # Of ratings that share a time, the last in the file counts. Other rows get an order of their own.
+        tie_breakers = [] if feedback == "explicit" else [values, is_target]
+        keys = [key for key in (*tie_breakers, times, in_test) if key is not None]
+        _sort_within_pairs(opens_pair(users, items), order, keys)
+        user_ids, item_ids = (
+            _as_arrow(np.arange(codes.max(initial=-1) + 1)).cast("string") if ids is None else ids
+            for codes, ids in ((users, user_ids), (items, item_ids))
+        )
+        return cls(
             users,
             items,
-            np.asarray(values, np.float32)[order],
-            n_users=int(users.max(initial=-1)) + 1,
-            n_items=int(items.max(initial=-1)) + 1,
-            feedback=feedback,
+            values[order],
+            len(user_ids),
+            len(item_ids),
+            feedback,
+            user_ids,
+            item_ids,
             scale=scale if feedback == "explicit" else None,
             times=None if times is None else times[order],
             file_rows=None if times is None else order,
             in_test=None if in_test is None else in_test[order],
             is_target=None if is_target is None else is_target[order],
-            user_ids=user_ids,
-            item_ids=item_ids,
         )
-        return rows.merged() if feedback != "explicit" and times is None and in_test is None else rows
 
     def __len__(self) -> int:
         return len(self.users)
 
+    @cached_property
+    def pair_starts(self) -> np.ndarray:
+        """The first row of each pair."""
+        return np.flatnonzero(opens_pair(self.users, self.items))
+
+    @property
+    def pair_numbers(self) -> np.ndarray:
+        """For each row, the number of its pair."""
+        return np.cumsum(opens_pair(self.users, self.items), dtype=np.int32) - 1
+
     @property
     def shape(self) -> Shape:
-        """The numbers of users, items and distinct pairs."""
-        return Shape(self.n_users, self.n_items, len(self._pair_starts()))
+        return Shape(self.n_users, self.n_items, len(self.pair_starts))
+
+    @property
+    def rating_scale(self) -> Scale | None:
+        """The declared scale or else the range of these rows. Counts and events have none."""
+        if self.feedback != "explicit" or not len(self):
+            return self.scale
+        return self.scale or (float(self.values.min()), float(self.values.max()))
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
-        merged = self.merged()
+        merged = self.merged().rescaled(self.rating_scale)
         pairs = digest(self.feedback, _hash_arrays(merged.users, merged.items, merged.values))
-        if self.times is None and self.in_test is None:
-            return Fingerprint(pairs, pairs)
-        arrays = (getattr(self, name) for name in ROW_FIELDS[:-1])
-        return Fingerprint(pairs, digest(pairs, _hash_arrays(*arrays)))
+        arrays = (getattr(self, name) for name in ROW_FIELDS if name != "file_rows")
+        rows = digest(
+            pairs, self.scale, _hash_arrays(*arrays), *map(_hash_ids, (self.user_ids, self.item_ids))
+        )
+        return Fingerprint(pairs, rows, digest(rows, _hash_arrays(self.file_rows)))
 
     def take(self, rows: np.ndarray) -> Self:
-        """The rows that a mask or an index selects, with the same codes."""
+        """The rows that a mask or a rising index selects, with the same codes."""
         arrays = {name: getattr(self, name) for name in ROW_FIELDS}
         return replace(self, **{name: array[rows] for name, array in arrays.items() if array is not None})
 
+    def present(self) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of the users and of the items that have rows."""
+        has_rows = np.zeros(self.n_users, bool), np.zeros(self.n_items, bool)
+        has_rows[0][self.users] = has_rows[1][self.items] = True
+        return np.flatnonzero(has_rows[0]), np.flatnonzero(has_rows[1])
+
     def compacted(self) -> Self:
         """Recoded without the users and items that have no rows."""
-        users, n_users = _close_gaps(self.users, self.n_users)
-        items, n_items = _close_gaps(self.items, self.n_items)
-        return replace(self, users=users, items=items, n_users=n_users, n_items=n_items)
+        users, items = self.present()
+        if (len(users), len(items)) == (self.n_users, self.n_items):
+            return self
+        return replace(
+            self,
+            users=recoding(users, self.n_users)[self.users],
+            items=recoding(items, self.n_items)[self.items],
+            n_users=len(users),
+            n_items=len(items),
+            user_ids=self.user_ids.take(_as_arrow(users)),
+            item_ids=self.item_ids.take(_as_arrow(items)),
+        )
 
     def merged(self) -> Self:
-        """One row for each pair, without times: repeated counts and events add up."""
-        untimed = replace(self, times=None, file_rows=None, in_test=None)
-        starts = self._pair_starts()
+        """One row for each pair, at its latest time. The latest rating counts; counts and events add up."""
+        starts = self.pair_starts
         if len(starts) == len(self):
-            return untimed
-        totals = np.add.reduceat(self.values, starts, dtype=np.float64)
-        return replace(untimed.take(starts), values=totals.astype(np.float32))
+            return self
+        latest = self.take(np.append(starts[1:], len(self)) - 1)
+        if self.feedback == "explicit":
+            return latest
+        return replace(
+            latest,
+            values=np.add.reduceat(self.values, starts, dtype=np.float64).astype(np.float32),
+            is_target=None if self.is_target is None else np.logical_or.reduceat(self.is_target, starts),
+        )
+
+    def rescaled(self, scale: Scale | None) -> Self:
+        """With `scale` mapped linearly to [1, 5]. If its ends are equal, they are the top rating."""
+        if scale is None:
+            return self
+        low, high = scale
+        values = np.subtract(self.values, high, dtype=np.float64)
+        values *= (HIGHEST_RATING - LOWEST_RATING) / (high - low) if low < high else 1
+        values += HIGHEST_RATING
+        # Rounding makes the same ratings in other units the very same dataset.
+        values.round(5, out=values)
+        return replace(self, values=values.astype(np.float32), scale=(LOWEST_RATING, HIGHEST_RATING))
 
     def matrix(self) -> "csr_matrix":
-        """Users × items, in single precision, with sorted indices."""
+        """Users × items, of the merged values, in single precision and with sorted indices."""
         from scipy.sparse import csr_matrix
 
         merged = self.merged()
@@ -143,9 +191,6 @@ class Events:
         # Copies, because libraries and kernels want arrays that are not read-only memory maps.
         arrays = (np.array(merged.values), np.array(merged.items), starts.astype(np.int32))
         return csr_matrix(arrays, shape=(self.n_users, self.n_items))
-
-    def _pair_starts(self) -> np.ndarray:
-        return np.flatnonzero(opens_pair(self.users, self.items))
 
 
 def opens_pair(users: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -155,16 +200,11 @@ def opens_pair(users: np.ndarray, items: np.ndarray) -> np.ndarray:
     return is_first
 
 
-def rescale(values: np.ndarray, scale: tuple[float, float]) -> np.ndarray:
-    """Map `scale` linearly to [1, 5]. Where all ratings are equal, they are all top ratings."""
-    low, high = scale
-    if low == high:
-        return np.where(np.asarray(values) <= high, HIGHEST_RATING, np.inf).astype(np.float32)
-    scaled = np.subtract(values, low, dtype=np.float64)
-    scaled *= (HIGHEST_RATING - LOWEST_RATING) / (high - low)
-    scaled += LOWEST_RATING
-    # Rounding makes the same ratings in other units the very same dataset.
-    return scaled.round(5, out=scaled).astype(np.float32)
+def recoding(kept: np.ndarray, size: int) -> np.ndarray:
+    """For each of `size` old codes, its place in `kept`, or -1."""
+    codes = np.full(size, -1, np.int32)
+    codes[kept] = np.arange(len(kept))
+    return codes
 
 
 def _sort_pairs(users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -188,14 +228,13 @@ def _sort_pairs(users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.nd
     return packed.astype(np.int32), items, order
 
 
-def _is_latest(users: np.ndarray, items: np.ndarray, order: np.ndarray, ages: list[np.ndarray]) -> np.ndarray:
-    """Which sorted rows are their pair's latest: by `ages`, the last one first, then by place in the file."""
-    is_first = opens_pair(users, items)
-    is_last = np.roll(is_first, -1)
-    repeated = np.flatnonzero(~(is_first & is_last))
-    keys = [*(age[order[repeated]] for age in ages), items[repeated], users[repeated]]
-    is_last[repeated[np.lexsort(keys)]] = is_last[repeated]
-    return is_last
+def _sort_within_pairs(is_first: np.ndarray, order: np.ndarray, keys: list[np.ndarray]) -> None:
+    """Rearrange `order` among the rows of each repeated pair, by `keys`, the last one first."""
+    repeated = np.flatnonzero(~(is_first & np.roll(is_first, -1)))
+    rows = order[repeated]
+    columns = [column for key in keys if len(column := key[rows]) and (column != column[0]).any()]
+    if columns:
+        order[repeated] = rows[np.lexsort([*columns, np.cumsum(is_first[repeated], dtype=np.int32)])]
 
 
 def _stable_order(codes: np.ndarray) -> np.ndarray:
@@ -207,11 +246,16 @@ def _stable_order(codes: np.ndarray) -> np.ndarray:
     return packed.astype(np.int32)
 
 
-def _close_gaps(codes: np.ndarray, size: int) -> tuple[np.ndarray, int]:
-    present = np.zeros(size, bool)
-    present[codes] = True
-    return (np.cumsum(present, dtype=np.int32) - 1)[codes], int(present.sum())
+def _as_arrow(codes: np.ndarray) -> "pa.Array":
+    import pyarrow as pa
+
+    # `pa.array` would import pandas.
+    return pa.Array.from_buffers(pa.int64(), len(codes), [None, pa.py_buffer(codes.astype(np.int64))])
 
 
 def _hash_arrays(*arrays: np.ndarray | None) -> list[str | None]:
     return [None if a is None else hashlib.sha256(np.ascontiguousarray(a).data).hexdigest() for a in arrays]
+
+
+def _hash_ids(ids: "pa.Array") -> str:
+    return hashlib.sha256("\0".join(ids.to_pylist()).encode()).hexdigest()

@@ -8,6 +8,7 @@ from cf4cf_cli.settings import Settings
 
 _START = np.datetime64("2020-01-01", "us").astype(np.int64)
 _YEAR = 365 * 24 * 3600 * 10**6
+_POPULAR_GROUPS = 5  # the first few items of each group are the popular ones
 
 
 class Recipe(Settings):
@@ -20,7 +21,9 @@ class Recipe(Settings):
     skew: float = Field(0.8, ge=0, le=3)  # the exponent of item popularity
     groups: int = Field(8, ge=1, le=10_000)
     loyalty: float = Field(0.7, ge=0, le=1)  # the share of a user's rows that come from their own group
-    timed: bool = False
+    timed: bool = False  # spreads the rows over the year 2020
+    drift: float = Field(0, ge=0, le=100)  # how many times over the year the popular items are replaced
+    repeats: float = Field(0, ge=0, le=0.95)  # the share of the rows that copy another item of their user
     seed: int = Field(0, ge=0)
 
     def generate(self) -> Events:
@@ -31,8 +34,15 @@ class Recipe(Settings):
         in_group = np.minimum(items - items % self.groups + users % self.groups, self.items - 1)
         items = np.where(rng.random(self.ratings) < self.loyalty, in_group, items)
         times = _START + rng.integers(0, _YEAR, self.ratings) if self.timed else None
+        if times is not None and self.drift:
+            # An item is popular when it is new, so popularity slides along the catalogue in steps of a group.
+            steps = ((times - _START) / _YEAR * self.drift * _POPULAR_GROUPS).astype(np.int32)
+            items = (items - steps * self.groups) % self.items
+        if self.repeats:
+            items = _with_repeats(users, items, self.repeats, rng)
         values = self._values(users, items, rng)
-        return Events.build(users, items, values, feedback=self.feedback, times=times).compacted()
+        events = Events.build(users, items, values, feedback=self.feedback, times=times).compacted()
+        return events if self.timed and self.feedback != "explicit" else events.merged()
 
     def _values(self, users: np.ndarray, items: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
         if self.feedback == "events":
@@ -42,6 +52,15 @@ class Recipe(Settings):
         if self.feedback == "counts":
             return np.ceil(np.exp(liking))
         return np.clip(np.rint(3 + liking), 1, 5)
+
+
+def _with_repeats(users: np.ndarray, items: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Each repeat takes the item of the last row before it, among its user's, that is no repeat."""
+    order = np.argsort(users, kind="stable")
+    is_own = (rng.random(len(users)) >= share) | (np.diff(users[order], prepend=-1) != 0)
+    repeated = np.empty_like(items)
+    repeated[order] = items[order][np.maximum.accumulate(np.where(is_own, np.arange(len(users)), 0))]
+    return repeated
 
 
 def _draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,83 +1,153 @@
 """Ways to divide a dataset into training and test rows, and to sample it."""
 
 from dataclasses import replace
-from typing import Literal, Self
+from itertools import islice
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from cf4cf_cli.datasets.events import Events, opens_pair
+from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.timeline import Period, Time, Timeline, Window, parse_period, parse_time
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
 
-SplitKind = Literal["kfold", "holdout", "temporal", "leave-last-out", "given"]
+SplitKind = Literal["kfold", "holdout", "temporal", "rolling", "leave-last-out", "given"]
+MAX_WINDOWS = 100
+_KINDS_BY_KEY = {
+    "folds": ("kfold",),
+    "test_fraction": ("holdout", "temporal"),
+    "min_item_events": ("kfold", "holdout"),
+    "windows": ("rolling",),
+    "horizon": ("temporal", "rolling"),
+    "cut": ("temporal", "rolling"),
+}
+
+
+class Division(NamedTuple):
+    """The two sides of a fold, with the dataset's codes."""
+
+    train: Events
+    test: Events
+    window: Window | None = None  # of the test rows, in a split by calendar time
+    horizon: int | None = None  # None leaves it to the training rows
+
+    @classmethod
+    def at(cls, events: Events, window: Window, horizon: int | None) -> Self:
+        assert events.times is not None
+        return cls(
+            events.take(events.times < window.start), events.take(window.holds(events.times)), window, horizon
+        )
+
+    def marked(self) -> Events:
+        """Both sides as one dataset, for a given split."""
+        train, test = self.train, self.test
+        rows: dict[str, Any] = {
+            name: np.concatenate([getattr(train, name), getattr(test, name)])
+            for name in ("users", "items", "values", "times", "is_target")
+            if getattr(train, name) is not None
+        }
+        in_test = np.arange(len(train) + len(test)) >= len(train)
+        ids = {"user_ids": train.user_ids, "item_ids": train.item_ids}
+        return Events.build(**rows, **ids, feedback=train.feedback, scale=train.scale, in_test=in_test)
 
 
 class Split(Settings):
+    """How a dataset is divided into folds.
+
+    The folds of a rolling split are consecutive windows, oldest first, and each trains on all the rows before
+    it. With `cut: 2024-06-01`, `horizon: 7d` and two windows, they test June 1 to 7 and June 8 to 14. Without
+    a cut they end where the log does. A temporal split has one window.
+    """
+
     kind: SplitKind = "kfold"
-    folds: int = Field(10, ge=2, le=100)  # for kfold
-    test_fraction: float = Field(0.2, gt=0, lt=1)  # for holdout and temporal
-    min_item_events: int = Field(0, ge=0)  # for random splits: rarer items are never tested
+    folds: int = Field(10, ge=2, le=100)
+    test_fraction: float = Field(0.2, gt=0, lt=1)
+    min_item_events: int = Field(0, ge=0)  # rarer items are never tested
+    windows: int = Field(3, ge=1, le=MAX_WINDOWS)
+    horizon: Period | None = None  # the length of a window
+    cut: Time | None = None  # the start of the first window
 
     @model_validator(mode="after")
     def _refuse_idle_keys(self) -> Self:
-        uses = {
-            "folds": ("kfold",),
-            "test_fraction": ("holdout", "temporal"),
-            "min_item_events": ("kfold", "holdout"),
-        }
-        for key, kinds in uses.items():
-            if self.kind not in kinds and getattr(self, key) != type(self).model_fields[key].default:
+        for key, kinds in _KINDS_BY_KEY.items():
+            if self.kind not in kinds and not self._is_default(key):
                 raise InputError(f"'{key}' has no effect on a {self.kind} split; remove it")
+        if self.cut and not self._is_default("test_fraction"):
+            raise InputError("'cut' and 'test_fraction' both say where the test starts; keep one")
         return self
 
     @property
     def n_folds(self) -> int:
-        return self.folds if self.kind == "kfold" else 1
+        return {"kfold": self.folds, "rolling": self.windows}.get(self.kind, 1)
 
     @property
     def is_random(self) -> bool:
         return self.kind in ("kfold", "holdout")
 
-    def mark(self, ratings: Events, fold: int, seed: int) -> Events:
-        """The dataset with `in_test` set to the test rows of a fold."""
+    def divide(self, events: Events, fold: int, seed: int) -> Division:
+        """Raises an `InputError` if the data cannot be split in this way."""
+        rows = replace(
+            events, in_test=None, file_rows=events.file_rows if self.kind == "leave-last-out" else None
+        )
         if self.is_random:
-            ratings = ratings.merged()  # so that a pair stays on one side
-            return replace(ratings, in_test=self._random_rows(ratings, fold, seed))
-        if self.kind != "given":
-            return replace(ratings, in_test=self._latest_rows(ratings))
-        if ratings.in_test is None:
-            raise InputError("a given split needs a test file; name one under the dataset's 'test'")
-        return ratings
+            in_test = self._random_pairs(events, fold, seed)[events.pair_numbers]
+        elif self.kind == "given":
+            if events.in_test is None:
+                raise InputError("a given split needs a test file; name one under the dataset's 'test'")
+            in_test = events.in_test
+        elif events.times is None:
+            raise InputError(f"a {self.kind} split needs times, and the data has none; split at random")
+        elif self.kind == "leave-last-out":
+            in_test = _last_rows(events)
+        else:
+            return Division.at(rows, *self._window(events.times, fold))
+        return Division(rows.take(~in_test), rows.take(in_test))
 
-    def divide(self, ratings: Events, fold: int, seed: int) -> tuple[Events, Events]:
-        """The training and the test rows of a fold, with the dataset's codes."""
-        marked = self.mark(ratings, fold, seed)
-        assert marked.in_test is not None
-        rows = replace(marked, in_test=None)
-        return rows.take(~marked.in_test), rows.take(marked.in_test)
+    def _is_default(self, key: str) -> bool:
+        return getattr(self, key) == type(self).model_fields[key].default
 
-    def _random_rows(self, ratings: Events, fold: int, seed: int) -> np.ndarray:
-        places = np.random.default_rng(seed).permutation(np.arange(len(ratings), dtype=np.int32))
+    def _random_pairs(self, events: Events, fold: int, seed: int) -> np.ndarray:
+        """A pair's rows stay on one side."""
+        items = events.items[events.pair_starts]
+        places = np.random.default_rng(seed).permutation(np.arange(len(items), dtype=np.int32))
         if self.kind == "kfold":
             in_test = places % self.folds == fold
         else:
-            in_test = places < round(self.test_fraction * len(ratings))
+            in_test = places < round(self.test_fraction * len(items))
         if self.min_item_events:
-            in_test &= (np.bincount(ratings.items) >= self.min_item_events)[ratings.items]
+            in_test &= (np.bincount(items) >= self.min_item_events)[items]
         return in_test
 
-    def _latest_rows(self, ratings: Events) -> np.ndarray:
-        if ratings.times is None or ratings.file_rows is None:
-            raise InputError(f"a {self.kind} split needs times, and the data has none; split at random")
-        if self.kind == "temporal" and len(ratings):
-            # Rows at the very time of the cut all train, so the order of the file plays no part.
-            return ratings.times > np.quantile(ratings.times, 1 - self.test_fraction, method="lower")
-        order = np.lexsort((ratings.file_rows, ratings.times, ratings.users))
-        counts = np.bincount(ratings.users)
-        in_test = np.zeros(len(ratings), bool)
-        in_test[order[np.cumsum(counts)[counts > 1] - 1]] = True  # a user's only row trains
-        return in_test
+    def _window(self, times: np.ndarray, fold: int) -> tuple[Window, int | None]:
+        horizon = parse_period(self.horizon) if self.horizon else None
+        cut = parse_time(self.cut) if self.cut else None
+        earlier = times if cut is None else times[times < cut]
+        if not len(earlier):
+            raise InputError(f"no row lies before the cut at {self.cut}; choose a later one")
+        if cut is None and self.kind == "temporal" and not (horizon and self._is_default("test_fraction")):
+            cut = Timeline(times, horizon).after_share(1 - self.test_fraction)
+        if cut is None:
+            timeline = Timeline(times, horizon)
+            windows = list(islice(timeline.latest_windows(), self.n_folds))
+            if self.n_folds - fold > len(windows):
+                raise InputError(
+                    f"the log is too short for {self.n_folds} windows; ask for fewer, or shorter ones"
+                )
+            return windows[self.n_folds - 1 - fold], timeline.horizon
+        if self.kind == "temporal" and horizon is None:
+            return Window(cut, max(int(times.max()) + 1, cut)), None
+        horizon = horizon or Timeline(earlier).horizon
+        return Window(cut + fold * horizon, cut + (fold + 1) * horizon), horizon
+
+
+def _last_rows(events: Events) -> np.ndarray:
+    assert events.times is not None
+    order = np.lexsort([key for key in (events.file_rows, events.times, events.users) if key is not None])
+    counts = np.bincount(events.users)
+    is_last = np.zeros(len(events), bool)
+    is_last[order[np.cumsum(counts)[counts > 1] - 1]] = True  # a user's only row trains
+    return is_last
 
 
 class Sample(Settings):
@@ -86,12 +156,9 @@ class Sample(Settings):
     fraction: float = Field(0.1, gt=0, le=1)
     by: Literal["user", "rating"] = "user"
 
-    def draw(self, ratings: Events, seed: int) -> Events:
+    def draw(self, events: Events, seed: int) -> Events:
         """The sample, recoded without the users and items that it leaves out."""
-        if self.by == "user":
-            units = ratings.users.astype(np.int64)
-        else:
-            units = np.cumsum(opens_pair(ratings.users, ratings.items)) - 1
+        units = events.users if self.by == "user" else events.pair_numbers
         n_units = int(units.max(initial=-1)) + 1
         chosen = np.random.default_rng(seed).permutation(n_units) < max(1, round(self.fraction * n_units))
-        return ratings.take(chosen[units]).compacted()
+        return events.take(chosen[units]).compacted()

@@ -6,13 +6,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from cf4cf_cli.algorithms.adapters.loading import tracing
 from cf4cf_cli.algorithms.adapters.sources import Source
-from cf4cf_cli.baselevel import metrics, ranking_metrics
+from cf4cf_cli.baselevel import estimates, metrics
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.keys import run_key
 from cf4cf_cli.baselevel.outcomes import Outcome, RunResult
-from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol, run_key
 from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.execution.worker import Limits, Meter
@@ -119,7 +120,7 @@ class Assignment:
 
 def data_identity(prepared: Prepared, protocol: EvaluationProtocol) -> dict[str, Any]:
     """The first part of a run's key."""
-    return protocol.identity(prepared.fingerprint, prepared.scale)
+    return protocol.identity(prepared.fingerprint)
 
 
 def _checked_configuration(job: Job) -> Configuration:
@@ -132,10 +133,14 @@ def _checked_configuration(job: Job) -> Configuration:
 
 
 def score(names: Iterable[str], outcome: Outcome) -> dict[str, list[float]]:
-    """Each metric's value and standard error."""
+    """Each metric's value and standard error, and its values for the new and for the returning users."""
     with _thread_pools().limit(limits=1):  # sums must not depend on the number of cores
+        by_user = {name: estimates.UserScores.of(name, [outcome]) for name in names}
         return {
-            name: [metrics.measure(name, outcome), metrics.standard_error(name, outcome)] for name in names
+            name: [it.value, it.standard_error, it.among(it.is_new).value, it.among(~it.is_new).value]
+            if metrics.is_by_user(name)
+            else [it.value, it.standard_error, np.nan, np.nan]
+            for name, it in by_user.items()
         }
 
 
@@ -149,4 +154,4 @@ def _thread_pools() -> Any:
 @cache
 def metrics_version() -> str:
     """Changes with the metrics' source, so that scores are then taken afresh from the stored outcomes."""
-    return digest([Path(str(module.__file__)).read_text("utf-8") for module in (metrics, ranking_metrics)])
+    return digest([Path(str(module.__file__)).read_text("utf-8") for module in (metrics, estimates)])

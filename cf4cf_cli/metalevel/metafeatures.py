@@ -32,7 +32,7 @@ def compute_metafeatures(ratings: Events) -> dict[str, float]:
     Explicit ratings count on the scale 1 to 5. Counts and events are added up for each pair and count as
     log2(1 + total), so that one event is a 1 and one heavy listener does not decide every summary.
     """
-    merged = ratings.merged()
+    merged = ratings.merged().rescaled(ratings.rating_scale)
     values = merged.values if merged.feedback == "explicit" else np.log2(1 + np.maximum(merged.values, 0))
     distributions = {"R.ratings": values}
     for side, codes in (("U", merged.users), ("I", merged.items)):

@@ -1,6 +1,6 @@
 """The runs that a stage needs, and their keys."""
 
-from cf4cf_cli.baselevel.keys import run_key
+from cf4cf_cli.baselevel.protocol import run_key
 from cf4cf_cli.execution.job import Job, data_identity
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.study.config import StudyConfig

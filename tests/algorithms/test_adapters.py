@@ -11,13 +11,13 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from cf4cf_cli.algorithms.registry import BUILT_IN, create
-from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.baselevel.scoring import BadScores, predict_ratings
+from cf4cf_cli.baselevel.outcomes import RunFailure
 from cf4cf_cli.datasets.generated import Recipe
+from tests.helpers import predict_ratings, training_set_of
 
 DENSE = Recipe(users=40, items=25, ratings=420).generate().matrix().toarray()
 DENSE[[3, -1]] = DENSE[:, [5, -1]] = 0
-TRAIN = TrainingSet(csr_matrix(DENSE))
+TRAIN = training_set_of(csr_matrix(DENSE))
 USERS, ITEMS = (codes.ravel() for codes in np.indices(DENSE.shape))
 
 SURPRISE_CASES = [(name, {}) for name in BUILT_IN if name.startswith("surprise.")] + [
@@ -63,7 +63,7 @@ def test_surprise_models_predict_as_the_library_does_without_calling_it(name, pa
 @pytest.mark.parametrize("name", ["surprise.SlopeOne", "surprise.CoClustering"])
 def test_fractional_ratings_are_not_truncated(name):
     """Both models are linear in the ratings, so squeezing the ratings must squeeze the predictions."""
-    squeezed = TrainingSet(csr_matrix(np.where(DENSE > 0, 2 + DENSE / 8, 0)))
+    squeezed = training_set_of(csr_matrix(np.where(DENSE > 0, 2 + DENSE / 8, 0)))
     whole, fractional = (create(name, {}).fit(train, 7).predict(USERS, ITEMS) for train in (TRAIN, squeezed))
     np.testing.assert_allclose(fractional, 2 + whole / 8, atol=1e-6)
 
@@ -71,8 +71,8 @@ def test_fractional_ratings_are_not_truncated(name):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", ["surprise.SVD", "surprise.SVDpp"])
 def test_a_diverged_surprise_model_is_not_clipped_into_a_result(name):
-    with pytest.raises(BadScores):
-        predict_ratings(create(name, {"lr_all": 10}).fit(TRAIN, 1), USERS, ITEMS)
+    with pytest.raises(RunFailure):
+        predict_ratings(create(name, {"lr_all": 10}).fit(TRAIN, 1), TRAIN, USERS, ITEMS)
 
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name.startswith("implicit.")])
@@ -84,7 +84,7 @@ def test_implicit_models_score_as_the_library_does(name):
         model = resolve_name(algorithm.wraps)(num_threads=1)
         model.random_state = 7
         model.fit(matrix.astype(np.float64 if hasattr(model, "K") else np.float32), show_progress=False)
-        scores = algorithm.fit(TrainingSet(matrix), 7).score_users(np.arange(len(DENSE)))
+        scores = algorithm.fit(train := training_set_of(matrix), 7).score_histories(train)
     expected = np.zeros(DENSE.shape)
     for user, row in enumerate(expected):
         own = matrix[user].astype(np.float64)
@@ -122,7 +122,7 @@ def test_parameters_are_checked(name, params, message):
 )
 def test_the_memory_estimate_covers_the_peak_without_wild_excess(name, params):
     ratings = Recipe(users=900, items=600, ratings=12_000).generate()
-    algorithm, train = create(name, params), TrainingSet(ratings.matrix())
+    algorithm, train = create(name, params), training_set_of(ratings.matrix())
     algorithm.fit(TRAIN, 1)  # imports and compiles
     tracemalloc.start()
     algorithm.fit(train, 1)

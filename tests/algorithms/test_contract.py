@@ -9,16 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from cf4cf_cli.algorithms import registry
-from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
+from tests.helpers import training_set_of
 
 every_algorithm = pytest.mark.parametrize("name", registry.BUILT_IN)
+every_ranker = pytest.mark.parametrize(
+    "name", [name for name in registry.BUILT_IN if registry.built_in(name).task == "ranking"]
+)
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 ORDINARY = Recipe(users=30, items=20, ratings=260).generate().matrix().toarray()
@@ -56,20 +59,21 @@ def one_thread():
 
 
 def training_set(algorithm, dense):
-    return TrainingSet(csr_matrix(dense if algorithm.task == "rating" else dense > 0, dtype=np.float32))
+    times = np.random.default_rng(0).integers(0, 100, dense.shape) * 86_400 * 10**6
+    return training_set_of(dense if algorithm.task == "rating" else dense > 0, times)
 
 
-def scores_of(algorithm, model, users, n_items):
-    users = np.asarray(users, np.int32)
+def scores_of(algorithm, model, train, users):
+    users, n_items = np.asarray(users, np.int32), train.n_items
     if algorithm.task == "ranking":
-        return model.score_users(users)
+        return model.score_histories(train.take(users))
     items = np.tile(np.arange(n_items, dtype=np.int32), len(users))
     return model.predict(np.repeat(users, n_items), items).reshape(len(users), n_items)
 
 
 def all_scores(algorithm, dense, seed=1):
-    model = algorithm.fit(training_set(algorithm, dense), seed)
-    return scores_of(algorithm, model, range(len(dense)), dense.shape[1])
+    train = training_set(algorithm, dense)
+    return scores_of(algorithm, algorithm.fit(train, seed), train, range(len(dense)))
 
 
 @every_algorithm
@@ -100,7 +104,7 @@ def test_the_training_set_is_left_unchanged_and_nothing_is_printed(name, capfd):
     algorithm = registry.create(name, {})
     train = training_set(algorithm, ORDINARY)
     before = train.matrix.copy()
-    scores_of(algorithm, algorithm.fit(train, 1), range(train.n_users), train.n_items)
+    scores_of(algorithm, algorithm.fit(train, 1), train, range(train.n_users))
     for part in ("data", "indices", "indptr"):
         np.testing.assert_array_equal(getattr(train.matrix, part), getattr(before, part), strict=True)
     assert capfd.readouterr() == ("", "")
@@ -109,11 +113,12 @@ def test_the_training_set_is_left_unchanged_and_nothing_is_printed(name, capfd):
 @every_algorithm
 def test_scores_depend_neither_on_the_batch_nor_on_what_the_caller_did_with_earlier_ones(name):
     algorithm = registry.create(name, {})
-    model = algorithm.fit(training_set(algorithm, ORDINARY), 1)
-    handed_out = scores_of(algorithm, model, range(30), 20)
+    train = training_set(algorithm, ORDINARY)
+    model = algorithm.fit(train, 1)
+    handed_out = scores_of(algorithm, model, train, range(30))
     expected = handed_out.copy()
     handed_out[:] = -np.inf
-    np.testing.assert_allclose(scores_of(algorithm, model, [9, 2, 9], 20), expected[[9, 2, 9]], atol=1e-4)
+    np.testing.assert_allclose(scores_of(algorithm, model, train, [9, 2, 9]), expected[[9, 2, 9]], atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +129,29 @@ def test_an_unseen_pair_is_predicted_near_the_mean(name):
     assert all_scores(registry.create(name, {}), dense)[-1, -1] == pytest.approx(
         dense[dense > 0].mean(), abs=0.5
     )
+
+
+@every_ranker
+def test_sparse_scores_are_the_dense_ones(name):
+    algorithm = registry.create(name, {})
+    train = training_set(algorithm, ORDINARY)
+    model = algorithm.fit(train, 1)
+    dense = model.score_histories(train)
+    assert dense.dtype == np.float32
+    if hasattr(model, "sparse_scores"):
+        np.testing.assert_allclose(model.sparse_scores(train).toarray(), dense, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name", ["EASE", "SLIM", "ItemKNN", "RP3beta", "PureSVD", "BuyAgain", "implicit.BM25"]
+)
+@pytest.mark.parametrize("users", [30, 12])
+def test_a_visitor_with_a_known_users_history_gets_that_users_scores(name, users):
+    algorithm = registry.create(name, {"factors": 5} if name == "PureSVD" else {})
+    train = training_set(algorithm, ORDINARY[:users])
+    model, visitors = algorithm.fit(train, 1), train.copy()
+    visitors.users, visitors.is_trained = np.full(users, NEW), np.zeros(users, bool)
+    np.testing.assert_allclose(model.score_histories(visitors), model.score_histories(train), atol=1e-4)
 
 
 @every_algorithm

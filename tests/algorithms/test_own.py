@@ -14,13 +14,13 @@ import pytest
 
 from cf4cf_cli.algorithms import registry
 from cf4cf_cli.algorithms.base import Range
-from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
+from tests.helpers import training_set_of
 
 DOCS = Path(__file__).parents[2] / "docs"
-TRAIN = TrainingSet(Recipe(users=30, items=20, ratings=260).generate().matrix())
+TRAIN = training_set_of(Recipe(users=30, items=20, ratings=260).generate().matrix())
 USERS, ITEMS = (codes.ravel() for codes in np.indices(TRAIN.matrix.shape))
 
 CONSTANT = """
@@ -54,7 +54,7 @@ def predictions(algorithm, seed=1):
 
 
 def scores(algorithm):
-    return algorithm.fit(TRAIN, 1).score_users(np.arange(TRAIN.n_users))
+    return algorithm.fit(TRAIN, 1).score_histories(TRAIN)
 
 
 def manual(language):
@@ -251,7 +251,7 @@ def test_truncation_that_cannot_be_prevented_is_noted(own):
     source = (
         "import surprise\nclass Model(surprise.SlopeOne):\n def fit(self, data): return super().fit(data)"
     )
-    assert "truncated" in own(source).fit(TrainingSet(TRAIN.matrix * 0.5 + TRAIN.binary), 1).note
+    assert "truncated" in own(source).fit(training_set_of(TRAIN.matrix * 0.5 + TRAIN.binary), 1).note
     assert not own(source).fit(TRAIN, 1).note
 
 

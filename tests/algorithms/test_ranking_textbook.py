@@ -9,7 +9,7 @@ from sklearn.linear_model import ElasticNet
 
 from cf4cf_cli.algorithms.ranking import slim, triples
 from cf4cf_cli.algorithms.registry import create
-from cf4cf_cli.algorithms.training import TrainingSet
+from tests.helpers import training_set_of
 
 matrices = st.builds(
     lambda users, items, density, seed: (np.random.default_rng(seed).random((users, items)) < density) * 1.0,
@@ -21,8 +21,8 @@ matrices = st.builds(
 
 
 def scores(name, dense, **params):
-    model = create(name, params).fit(TrainingSet(csr_matrix(dense, dtype=np.float32)), seed=0)
-    return model.score_users(np.arange(len(dense), dtype=np.int32))
+    train = training_set_of(dense)
+    return create(name, params).fit(train, seed=0).score_histories(train)
 
 
 def damped(dense, damping):
@@ -32,7 +32,7 @@ def damped(dense, damping):
 
 def textbook_ease(dense, penalties):
     inverse = np.linalg.inv(dense.T @ dense + np.diag(np.broadcast_to(penalties, dense.shape[1])))
-    return dense @ (np.eye(len(inverse)) - inverse / np.diag(inverse))
+    return (dense > 0) @ (np.eye(len(inverse)) - inverse / np.diag(inverse))
 
 
 def assert_keeps_the_largest(kept, similarity, count):
@@ -62,18 +62,19 @@ def test_ease_can_fit_the_most_popular_items_only_and_says_so():
     expected = np.column_stack([np.zeros((40, 5)), textbook_ease(dense[:, 5:], 2)])
     assert np.allclose(scores("EASE", dense, regularization=2, max_items=3), expected, atol=1e-5)
     assert (
-        "3 most popular of 8" in create("EASE", {"max_items": 3}).fit(TrainingSet(csr_matrix(dense)), 0).note
+        "3 most popular of 8"
+        in create("EASE", {"max_items": 3}).fit(training_set_of(csr_matrix(dense)), 0).note
     )
 
 
 @given(matrices, st.integers(1, 60), st.sampled_from([0, 5]), st.sampled_from([0.5, 0.2]))
 def test_item_and_user_knn(dense, neighbours, shrinkage, asymmetry):
     params = {"neighbours": neighbours, "shrinkage": shrinkage, "asymmetry": asymmetry}
-    train = TrainingSet(csr_matrix(dense, dtype=np.float32))
-    items = create("ItemKNN", params).fit(train, 0).right.toarray()
+    train = training_set_of(csr_matrix(dense, dtype=np.float32))
+    items = create("ItemKNN", params).fit(train, 0).weights.toarray()
     assert_keeps_the_largest(items, cosine(dense.T, shrinkage, asymmetry), neighbours)
     assert np.allclose(scores("ItemKNN", dense, **params), dense @ items, atol=1e-5)
-    users = create("UserKNN", params).fit(train, 0).left.toarray()
+    users = create("UserKNN", params).fit(train, 0).similarities(train).toarray()
     assert_keeps_the_largest(users, cosine(dense, shrinkage, asymmetry), neighbours)
     assert np.allclose(scores("UserKNN", dense, **params), users @ dense, atol=1e-5)
 
@@ -83,7 +84,9 @@ def test_rp3beta(dense, neighbours):
     to_items, to_users = (rows / np.maximum(rows.sum(axis=1, keepdims=True), 1) for rows in (dense, dense.T))
     walk = to_users**0.8 @ to_items**0.8 / np.maximum(dense.sum(axis=0), 1) ** 0.3
     kept = (
-        create("RP3beta", {"neighbours": neighbours}).fit(TrainingSet(csr_matrix(dense)), 0).right.toarray()
+        create("RP3beta", {"neighbours": neighbours})
+        .fit(training_set_of(csr_matrix(dense)), 0)
+        .weights.toarray()
     )
     assert_keeps_the_largest(kept, walk, neighbours)
     assert np.allclose(scores("RP3beta", dense, neighbours=neighbours), dense @ kept, atol=1e-5)
@@ -110,7 +113,7 @@ def test_pure_svd_matches_a_full_decomposition():
 def test_ials_ends_at_the_weighted_least_squares_solution():
     dense = np.random.default_rng(0).integers(0, 3, (30, 20)).astype(np.float32)
     model = create("iALS", {"factors": 3, "confidence": 2, "regularization": 1, "epochs": 80}).fit(
-        TrainingSet(csr_matrix(dense)), 0
+        training_set_of(csr_matrix(dense)), 0
     )
     items = model.item_columns
     for row, factors in zip(dense, model.user_factors, strict=True):
@@ -126,7 +129,7 @@ def test_negatives_are_never_owned_and_follow_their_distribution(monkeypatch, ne
     monkeypatch.setattr(triples, "_FILTER_BITS_PER_PAIR", filter_bits)
     rng = np.random.default_rng(0)
     dense = rng.random((30, 12)) < np.linspace(0.05, 0.6, 12)
-    sampler = triples.Sampler.of(TrainingSet(csr_matrix(dense * 1.0)), "user", negatives_by, rng)
+    sampler = triples.Sampler.of(training_set_of(csr_matrix(dense * 1.0)), "user", negatives_by, rng)
     batch = np.full((40_000, 3), 3, np.uint32)
     triples._draw_negatives(sampler, batch, np.uint64(1))
     drawn = np.bincount(batch[:, 2], minlength=12) / len(batch)

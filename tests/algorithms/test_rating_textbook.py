@@ -15,11 +15,11 @@ from cf4cf_cli.algorithms.rating.factorization import shuffled_rows
 from cf4cf_cli.algorithms.rating.levels import Levels
 from cf4cf_cli.algorithms.rating.traits import traits
 from cf4cf_cli.algorithms.registry import create
-from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.baselevel.scoring import BadScores, predict_ratings
+from cf4cf_cli.baselevel.outcomes import RunFailure
 from cf4cf_cli.datasets.generated import Recipe
+from tests.helpers import predict_ratings, training_set_of
 
-TRAIN = TrainingSet(Recipe(users=40, items=25, ratings=400).generate().matrix())
+TRAIN = training_set_of(Recipe(users=40, items=25, ratings=400).generate().matrix())
 USERS, ITEMS = (codes.ravel() for codes in np.indices(TRAIN.matrix.shape))
 MEAN = TRAIN.matrix.data.mean(dtype=np.float64)
 RATE, PENALTY, BIAS_STEP, BIAS_PENALTY, EPOCHS, SEED = 0.05, 0.1, 0.7, 0.3, 3, 5
@@ -127,8 +127,8 @@ def test_the_fast_sigmoid_is_as_close_as_it_says():
 @pytest.mark.parametrize("name", ["MF", "BMF", "LFLLM", "SVD++", "SIAFM", "SUAFM", "SCAFM"])
 def test_a_diverged_model_never_passes_for_a_result(name):
     model = create(name, {"learning_rate": 1000}).fit(TRAIN, SEED)
-    with pytest.raises(BadScores):
-        predict_ratings(model, USERS, ITEMS)
+    with pytest.raises(RunFailure):
+        predict_ratings(model, TRAIN, USERS, ITEMS)
 
 
 @pytest.mark.parametrize("neighbours", [2, 40])
@@ -176,7 +176,7 @@ def test_bayesian_factorisation_finds_a_planted_matrix_under_noise():
     rng = np.random.default_rng(0)
     truth = 3 + 0.5 * rng.normal(size=(300, 2)) @ rng.normal(size=(2, 200))
     seen = rng.random(truth.shape) < 0.2
-    train = TrainingSet(csr_matrix((truth + rng.normal(0, 0.4, truth.shape)) * seen, dtype=np.float32))
+    train = training_set_of(csr_matrix((truth + rng.normal(0, 0.4, truth.shape)) * seen, dtype=np.float32))
     errors = create("BayesianMF", {}).fit(train, 1).predict(*np.nonzero(~seen)) - truth[~seen]
     assert np.sqrt(np.mean(errors**2)) < 0.2  # the noise is 0.4, and the mean alone is off by 0.7
 

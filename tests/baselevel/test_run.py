@@ -1,11 +1,15 @@
 from dataclasses import replace
+from importlib import metadata
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from cf4cf_cli.algorithms.base import Range
 from cf4cf_cli.algorithms.ranking.ease import EASE
 from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.estimates import UserScores
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.metrics import measure
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
@@ -13,6 +17,8 @@ from cf4cf_cli.baselevel.run import estimate_memory, run
 from cf4cf_cli.datasets.events import Events, Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.splits import Split
+from cf4cf_cli.errors import InputError
+from tests.helpers import pairs_of
 
 STARS = Recipe(users=200, items=80, ratings=4000).generate()
 configured = Configuration.model_validate
@@ -105,14 +111,50 @@ def test_a_grid_expands_into_named_configurations():
 
 def test_tuning_never_reads_the_test_fold(fold, monkeypatch):
     tuned = configured({"use": "EASE", "params": {"dropout": 0}, "tune": 6})
-    scrambled = replace(fold, test=replace(fold.test, items=fold.test.items[::-1].copy()))
+    scrambled = replace(fold, test=fold.test._replace(items=fold.test.items[::-1].copy()))
     trained_on, fit = [], EASE.fit
     expected = run(fold, tuned)
     monkeypatch.setattr(
-        EASE, "fit", lambda self, train, seed: trained_on.append(train.matrix) or fit(self, train, seed)
+        EASE, "fit", lambda self, train, seed: trained_on.append(train) or fit(self, train, seed)
     )
     assert run(scrambled, tuned).tuned == expected.tuned
     assert set(expected.tuned) == {"regularization", "user_damping"}
-    assert [matrix.nnz < fold.train.matrix.nnz for matrix in trained_on] == [True] * 6 + [False]
-    for seen in [*trained_on, fold.validation.test.matrix()]:
-        assert seen.multiply(fold.test.matrix()).nnz == 0
+    assert [train.matrix.nnz < fold.train.matrix.nnz for train in trained_on] == [True] * 6 + [False]
+    for seen in [*(train.all_rows for train in trained_on), next(fold.train.holdouts()).test_rows]:
+        assert not pairs_of(seen) & pairs_of(fold.test_rows)
+
+
+@pytest.mark.parametrize("kind", ["given", "temporal", "rolling"])
+def test_tuning_on_dated_rows_validates_on_earlier_windows(kind):
+    log = Recipe(users=200, items=80, ratings=4000, feedback="events", timed=True).generate()
+    log = replace(log, in_test=log.times > np.quantile(log.times, 0.9))
+    train = prepare_fold(log, EvaluationProtocol(split=Split(kind=kind)), 0, 1).train
+    newer, older = islice(train.holdouts(), 2)
+    assert older.window.end == newer.window.start
+    for fold in newer, older:
+        assert fold.window.end - fold.window.start == train.clock.horizon
+        assert fold.train.all_rows.times.max() < fold.test_rows.times.min() <= train.clock.now
+
+
+def test_a_tuned_runs_key_holds_its_search_space_and_optunas_version(monkeypatch):
+    before = configured({"use": "EASE", "tune": 3}).identity()
+    assert metadata.version("optuna") in str(before)
+    monkeypatch.setitem(EASE.search_space, "regularization", Range(1.0, 10.0))
+    assert configured({"use": "EASE", "tune": 3}).identity() != before
+
+
+def test_the_fallback_ranks_for_new_users_and_is_part_of_the_key():
+    log = Recipe(users=3000, items=200, ratings=5000, feedback="events", timed=True, drift=4).generate()
+    fold = prepare_fold(log, EvaluationProtocol(split=Split(kind="temporal", test_fraction=0.05)), 0, 1)
+    scores = {}
+    for fallback in "MostPopular", "Trending":
+        own, alone = (
+            UserScores.of("ndcg@10", [run(fold, configured(entry)).outcome]).among(fold.is_new).value
+            for entry in ({"use": "ItemKNN", "fallback": fallback}, fallback)
+        )
+        assert own == alone
+        scores[fallback] = own
+    assert scores["Trending"] > 2 * scores["MostPopular"]
+    assert configured({"use": "EASE", "fallback": "Trending"}).identity() != configured("EASE").identity()
+    with pytest.raises(InputError, match="same for everyone"):
+        configured({"use": "EASE", "fallback": "SLIM"}).identity()

@@ -17,12 +17,11 @@ def read(tmp_path):
 
 @pytest.fixture(scope="session")
 def pairs():
-    """A reading as {(user, item): value}, with ratings back on the file's own scale."""
+    """A reading as {(user, item): value}."""
 
     def pairs(reading):
         rows = reading.events.merged()
-        low, high = rows.scale or (1, 5)
-        values = [round(low + (value - 1) * (high - low) / 4, 3) for value in rows.values.tolist()]
+        values = [round(value, 3) for value in rows.values.tolist()]
         ids = reading.user_ids.take(rows.users).to_pylist(), reading.item_ids.take(rows.items).to_pylist()
         return dict(zip(zip(*ids, strict=True), values, strict=True))
 

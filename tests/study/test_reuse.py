@@ -9,6 +9,7 @@ import pytest
 
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.estimates import UserScores
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.run import run
 from cf4cf_cli.datasets.catalogue import Entry, catalogue
@@ -31,7 +32,7 @@ def test_a_stored_score_is_that_of_a_direct_run(project):
     )
     row = project.table("baselevel").set_index(["dataset", "algorithm", "fold"]).loc["b", "BPRMF", 1]
     assert row["value"] == metrics.measure("ndcg", result.outcome)
-    assert row["standard_error"] == pytest.approx(metrics.standard_error("ndcg", result.outcome))
+    assert row["standard_error"] == pytest.approx(UserScores.of("ndcg", [result.outcome]).standard_error)
 
 
 def test_score_tables_are_the_same_files_with_any_number_of_jobs(project):

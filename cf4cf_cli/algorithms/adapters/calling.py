@@ -2,7 +2,27 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from cf4cf_cli.algorithms.training import Histories
+
+
+@dataclass(frozen=True)
+class ByUser:
+    """A model with `score_users(users)`. It knows only the users it was fitted on, as they were then."""
+
+    model: Any
+
+    @property
+    def note(self) -> str:
+        return getattr(self.model, "note", "")
+
+    def score_histories(self, histories: "Histories") -> np.ndarray:
+        return self.model.score_users(histories.users)
 
 
 def accepts(function: Callable[..., Any], keyword: str) -> bool:

@@ -11,9 +11,9 @@ from implicit.utils import ParameterWarning
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from cf4cf_cli.algorithms.adapters.calling import accepted, inherits, set_seed
+from cf4cf_cli.algorithms.adapters.calling import ByUser, accepted, inherits, set_seed
 from cf4cf_cli.algorithms.base import Ranker
-from cf4cf_cli.algorithms.ranking.models import FactorModel, SparseProductModel
+from cf4cf_cli.algorithms.ranking.models import FactorModel, ItemWeights
 from cf4cf_cli.algorithms.training import TrainingSet
 
 _PADDING_SCORE = -np.finfo(np.float32).max
@@ -28,12 +28,12 @@ def fit_implicit(model: Any, train: TrainingSet, seed: int) -> Ranker:
         warnings.simplefilter("ignore", ParameterWarning)  # about the library's own conversions
         model.fit(matrix.copy(), **accepted(model.fit, show_progress=False))
     if inherits(model, MatrixFactorizationBase, "recommend", "_user_factor"):
-        return FactorModel(model.user_factors, model.item_factors)
+        return FactorModel.of(model.user_factors, model.item_factors)
     if inherits(model, ItemItemRecommender, "recommend"):
         similarity = model.similarity.astype(np.float32)
         similarity.data[np.isnan(similarity.data)] = 0  # an item whose weights are all 0 has no cosine
-        return SparseProductModel(train.matrix, similarity)
-    return ListModel(model, matrix)
+        return ItemWeights(similarity, weigh_counts=True)
+    return ByUser(ListModel(model, matrix))
 
 
 @dataclass(frozen=True)

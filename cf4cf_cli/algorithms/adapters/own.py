@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from pydantic import ValidationError
 
-from cf4cf_cli.algorithms.adapters.calling import accepts
+from cf4cf_cli.algorithms.adapters.calling import ByUser, accepts
 from cf4cf_cli.algorithms.adapters.implicit_algorithms import ImplicitAlgorithm
 from cf4cf_cli.algorithms.adapters.loading import failure, load_class
 from cf4cf_cli.algorithms.adapters.surprise_algorithms import SurpriseAlgorithm
@@ -24,7 +24,10 @@ from cf4cf_cli.errors import InputError, unknown
 if TYPE_CHECKING:
     from cf4cf_cli.algorithms.training import TrainingSet
 
-SCORING_METHODS: dict[Task, str] = {"ranking": "score_users", "rating": "predict"}
+SCORING_METHODS: dict[Task, tuple[str, ...]] = {
+    "ranking": ("score_users", "score_histories"),
+    "rating": ("predict",),
+}
 
 
 class OwnAlgorithm(Algorithm):
@@ -78,9 +81,10 @@ class OwnAlgorithm(Algorithm):
 
     def fit(self, train: "TrainingSet", seed: int) -> Ranker | Predictor:
         model = self._fit(train, seed)
-        if not hasattr(model, method := SCORING_METHODS[self.task]):
+        if self.task not in _tasks_of(model):
+            method = SCORING_METHODS[self.task][0]
             raise InputError(f"{self.reference}: fit must return a model with a method {method}")
-        return model
+        return model if self.task == "rating" or hasattr(model, "score_histories") else ByUser(model)
 
     def memory(self, shape: Shape) -> int:
         instance = self._instance()
@@ -122,9 +126,7 @@ class OwnAlgorithm(Algorithm):
             return own_class(**deepcopy(self.params))
 
     def _fit(self, train: "TrainingSet", seed: int) -> Any:
-        from cf4cf_cli.algorithms.training import TrainingSet
-
-        own_copy = TrainingSet(train.matrix.copy())  # other algorithms go on to use the original
+        own_copy = train.copy()  # other algorithms go on to use the original
         with _global_seed(seed), redirect_stdout(sys.stderr):
             instance = self._instance()
             library = _library(type(instance))
@@ -156,7 +158,9 @@ class OwnAlgorithm(Algorithm):
             # Only what `fit` returns can tell.
             try:
                 tasks = _tasks_of(
-                    self._fit(TrainingSet(Recipe(users=30, items=20, ratings=300).generate().matrix()), 0)
+                    self._fit(
+                        TrainingSet.of(Recipe(users=30, items=20, ratings=300, timed=True).generate()), 0
+                    )
                 )
             except (Exception, SystemExit) as error:
                 reason = failure(error, load_class(self.reference, self.folder).files)
@@ -174,7 +178,7 @@ class OwnAlgorithm(Algorithm):
 
 
 def _tasks_of(model: Any) -> list[Task]:
-    return [task for task, method in SCORING_METHODS.items() if hasattr(model, method)]
+    return [task for task, methods in SCORING_METHODS.items() if any(hasattr(model, it) for it in methods)]
 
 
 def _library(own_class: type) -> type[SurpriseAlgorithm | ImplicitAlgorithm] | None:

@@ -44,7 +44,12 @@ class IALS(Algorithm):
         model.user_factors = np.zeros((train.n_users, self.factors), np.float32)
         model.item_factors = rng.standard_normal((train.n_items, self.factors), np.float32) * np.float32(0.1)
         model.fit(weights, show_progress=False)
-        return FactorModel(model.user_factors, model.item_factors)
+        return FactorModel.of(
+            model.user_factors,
+            model.item_factors,
+            confidence=self.confidence,
+            regularization=self.regularization,
+        )
 
     def memory(self, shape: Shape) -> int:
         return (

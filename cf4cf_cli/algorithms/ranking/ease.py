@@ -9,65 +9,85 @@ from scipy.sparse import csr_matrix, diags
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
 from cf4cf_cli.algorithms.ranking.linear import ItemRegression
-from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
 
 @dataclass(frozen=True)
 class ItemForm:
-    """Scores are X − X P ÷ diag(P), where P = (XᵀX + Λ)⁻¹ is items × items."""
+    """A history x scores x − x P ÷ diag(P), where P = (XᵀX + Λ)⁻¹ is items × items."""
 
-    interactions: csr_matrix  # users × fitted items
     weights: np.ndarray  # fitted items × fitted items
     fitted_items: np.ndarray
-    n_items: int
     note: str
 
     @classmethod
-    def solve(
-        cls, interactions: csr_matrix, penalties: np.ndarray, items: np.ndarray, note: str
-    ) -> "ItemForm":
-        from cf4cf_cli.algorithms.ranking.inverse import regularised_inverse
-
-        columns = interactions[:, items]
-        weights = regularised_inverse(columns.T.tocsr(), penalties[items])
+    def solve(cls, design: csr_matrix, penalties: np.ndarray, items: np.ndarray, note: str) -> "ItemForm":
+        weights = _regularised_inverse(design.T.tocsr()[items], penalties[items])
         weights *= -1 / weights.diagonal()
         np.fill_diagonal(weights, 0)
-        return cls(columns, weights, items, interactions.shape[1], note)
+        return cls(weights, items, note)
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_rows, spread_columns
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
 
-        return spread_columns(
-            dense_rows(self.interactions, users, self.weights), self.fitted_items, self.n_items
-        )
+        sources = histories.binary
+        if len(self.fitted_items) < histories.n_items:
+            sources = sources[:, self.fitted_items]
+        return spread_columns(dense_product(sources, self.weights), self.fitted_items, histories.n_items)
 
 
 @dataclass(frozen=True)
 class UserForm:
-    """The same scores by the Woodbury identity, from K = (X Λ⁻¹ Xᵀ + I)⁻¹, which is users × users."""
+    """The same scores by the Woodbury identity, from K = (X Λ⁻¹ Xᵀ + I)⁻¹, which is users × users.
 
-    interactions: csr_matrix
-    scaled_columns: csr_matrix  # items × users: −Xᵀ ÷ (Λ diag(P))
-    inverse: np.ndarray
+    Λ P = I − XᵀK X Λ⁻¹, so x P Λ = x − x Λ⁻¹ XᵀK X. For a row of X, that is its own row of K X.
+    """
+
+    inverse: np.ndarray  # K
+    columns: csr_matrix  # Xᵀ
+    user_scales: np.ndarray  # the one value in each row of X
+    penalties: np.ndarray  # diag(Λ)
+    residuals: np.ndarray  # diag(Λ P)
 
     @classmethod
-    def solve(cls, interactions: csr_matrix, penalties: np.ndarray) -> "UserForm":
-        from cf4cf_cli.algorithms.ranking.inverse import quadratic_forms, regularised_inverse
+    def solve(cls, design: csr_matrix, penalties: np.ndarray) -> "UserForm":
+        from cf4cf_cli.algorithms.ranking.products import quadratic_forms
 
-        whitened = (interactions @ diags(penalties**-0.5)).tocsr()
-        inverse = regularised_inverse(whitened, np.ones(interactions.shape[0], np.float32))
-        explained = quadratic_forms(whitened.T.tocsr(), inverse)
-        return cls(interactions, (diags(1 / (explained - 1)) @ interactions.T).tocsr(), inverse)
+        whitened = (design @ diags(penalties**-0.5)).tocsr()
+        inverse = _regularised_inverse(whitened, np.ones(design.shape[0], np.float32))
+        residuals = (1 - quadratic_forms(whitened.T.tocsr(), inverse)).astype(np.float32)
+        scales = design.max(axis=1).toarray().ravel()
+        return cls(inverse, design.T.tocsr(), np.where(scales > 0, scales, 1), penalties, residuals)
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_rows
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        from cf4cf_cli.algorithms.ranking.products import dense_product
 
-        every_item = np.arange(self.scaled_columns.shape[0])
-        scores = np.ascontiguousarray(dense_rows(self.scaled_columns, every_item, self.inverse[users].T).T)
-        own = self.interactions[users].tocoo()
-        scores[own.row, own.col] += own.data
+        sources, is_trained = histories.binary, histories.is_trained
+        mixtures = self.inverse[histories.users] / self.user_scales[histories.users, np.newaxis]
+        if not is_trained.all():
+            overlaps = dense_product(sources[~is_trained] @ diags(1 / self.penalties), self.columns)
+            mixtures[~is_trained] = -overlaps @ self.inverse
+        scores = np.ascontiguousarray(dense_product(self.columns, mixtures.T).T)
+        scores *= -1 / self.residuals
+        users, items = histories.row_users, sources.indices
+        scores[users, items] += sources.data * (1 - ~is_trained[users] / self.residuals[items])
         return scores
+
+
+def _regularised_inverse(rows: csr_matrix, penalties: np.ndarray) -> np.ndarray:
+    """`inv(rows @ rows.T + diag(penalties))`, in single precision."""
+    from scipy.linalg import LinAlgError, inv
+
+    from cf4cf_cli.algorithms.ranking.products import gram
+
+    matrix = gram(rows)
+    matrix[np.diag_indices_from(matrix)] += penalties
+    try:
+        # The transpose of a symmetric matrix is itself in Fortran order, so LAPACK needs no copy.
+        return inv(matrix.T, overwrite_a=True, check_finite=False, assume_a="pos").T
+    except LinAlgError:
+        raise ValueError("the matrix is singular in single precision; raise regularization") from None
 
 
 class EASE(ItemRegression):
@@ -84,19 +104,17 @@ class EASE(ItemRegression):
 
     def fit(self, train: TrainingSet, seed: int) -> ItemForm | UserForm:
         counts = train.item_counts
-        interactions, penalties = self.design(train), self.penalties(train)
+        design, penalties = self.design(train), self.penalties(train)
         present = int(np.count_nonzero(counts))
         fitted = min(max(present, 1), self.max_items or train.n_items)
         if train.n_users < fitted:
-            return UserForm.solve(interactions, penalties)
+            return UserForm.solve(design, penalties)
         note = (
             f"max_items applied: fitted on the {fitted:,} most popular of {present:,} items"
             if fitted < present
             else ""
         )
-        return ItemForm.solve(
-            interactions, penalties, np.sort(np.argsort(-counts, kind="stable")[:fitted]), note
-        )
+        return ItemForm.solve(design, penalties, np.sort(np.argsort(-counts, kind="stable")[:fitted]), note)
 
     def memory(self, shape: Shape) -> int:
         side = min(shape.users, shape.items, self.max_items or shape.items)

@@ -5,26 +5,59 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-
-class FactorModel:
-    """Scores are dot products of user and item factors."""
-
-    def __init__(self, user_factors: np.ndarray, item_factors: np.ndarray) -> None:
-        self.user_factors = np.asarray(user_factors, np.float32)  # users × factors
-        self.item_columns = np.ascontiguousarray(item_factors.T, np.float32)  # factors × items
-
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        return self.user_factors[users] @ self.item_columns
+from cf4cf_cli.algorithms.training import Histories
 
 
 @dataclass(frozen=True)
-class SparseProductModel:
-    """Scores are rows of `left @ right`, such as interactions times item similarities."""
+class FactorModel:
+    """Scores are dot products of user and item factors.
 
-    left: csr_matrix
-    right: csr_matrix
+    A history that was not trained on is folded in. With the item factors Q held still, its factors are
+    (QᵀQ + Qᵀ(C − I)Q + regularization × I)⁻¹ QᵀC1 over its items, where C = 1 + confidence × its entries
+    (Hu, Koren and Volinsky, ICDM 2008).
+    """
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import sparse_rows
+    user_factors: np.ndarray  # users × factors
+    item_columns: np.ndarray  # factors × items
+    confidence: float = 0.0
+    regularization: float = 1.0
 
-        return sparse_rows(self.left, users, self.right)
+    @classmethod
+    def of(cls, user_factors: np.ndarray, item_factors: np.ndarray, **fold_in: float) -> "FactorModel":
+        return cls(
+            np.asarray(user_factors, np.float32), np.ascontiguousarray(item_factors.T, np.float32), **fold_in
+        )
+
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        factors = self.user_factors[histories.users]
+        if len(changed := np.flatnonzero(~histories.is_trained)):
+            factors[changed] = self._folded_in(histories.take(changed).matrix)
+        return factors @ self.item_columns
+
+    def _folded_in(self, matrix: csr_matrix) -> np.ndarray:
+        columns = self.item_columns
+        common = columns @ columns.T + self.regularization * np.eye(len(columns))
+        factors = np.empty((matrix.shape[0], len(columns)), np.float32)
+        for user, row in enumerate(matrix):
+            own, excess = columns[:, row.indices], self.confidence * row.data
+            factors[user] = np.linalg.solve(common + own * excess @ own.T, own @ (1 + excess))
+        return factors
+
+
+@dataclass(frozen=True)
+class ItemWeights:
+    """An item's score is the sum of its weights from the items in a history."""
+
+    weights: csr_matrix  # source items × target items
+    weigh_counts: bool = False
+
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        from cf4cf_cli.algorithms.ranking.products import dense_product
+
+        return dense_product(self._sources(histories), self.weights)
+
+    def sparse_scores(self, histories: Histories) -> csr_matrix:
+        return self._sources(histories) @ self.weights
+
+    def _sources(self, histories: Histories) -> csr_matrix:
+        return histories.matrix if self.weigh_counts else histories.binary

@@ -1,5 +1,7 @@
 """Models that keep the nearest neighbours of each item or user."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -7,8 +9,8 @@ from pydantic import Field
 from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.base import Algorithm, Range
-from cf4cf_cli.algorithms.ranking.models import SparseProductModel
-from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.algorithms.ranking.models import ItemWeights
+from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
 BYTES_PER_NEIGHBOUR = 16
@@ -28,24 +30,22 @@ class _Cosine(Algorithm):
     shrinkage: float = Field(10, ge=0)
     asymmetry: float = Field(0.5, ge=0, le=1)  # 0.5 is the cosine (Aiolli, RecSys 2013)
 
-    def similarities(self, rows: csr_matrix, transposed: csr_matrix) -> csr_matrix:
-        from cf4cf_cli.algorithms.ranking.products import nearest
-
-        sizes = np.diff(rows.indptr)
-        norms = sizes**self.asymmetry, sizes ** (1 - self.asymmetry)
-        return nearest(rows, transposed, *norms, self.shrinkage, self.neighbours)
-
 
 class ItemKNN(_Cosine):
     """Adds up the nearest neighbours of a user's items (Deshpande and Karypis, TOIS 2004)."""
 
-    def fit(self, train: TrainingSet, seed: int) -> SparseProductModel:
-        return SparseProductModel(train.binary, self.item_similarities(train))
+    def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
+        return ItemWeights(self.item_similarities(train))
 
     def item_similarities(self, train: TrainingSet) -> csr_matrix:
-        by_item = users_by_item(train)
+        from cf4cf_cli.algorithms.ranking.products import nearest
+
+        by_item, counts = users_by_item(train), train.item_counts
+        norms = counts**self.asymmetry, counts ** (1 - self.asymmetry)
         key = ("item similarities", self.neighbours, self.shrinkage, self.asymmetry)
-        return train.shared(key, lambda: self.similarities(by_item, train.binary))
+        return train.shared(
+            key, lambda: nearest(by_item, train.binary, *norms, self.shrinkage, self.neighbours)
+        )
 
     def memory(self, shape: Shape) -> int:
         return neighbour_memory(shape.items, self.neighbours, shape)
@@ -56,11 +56,45 @@ class UserKNN(_Cosine):
 
     shrinkage: float = Field(0, ge=0)
 
-    def fit(self, train: TrainingSet, seed: int) -> SparseProductModel:
-        return SparseProductModel(self.similarities(train.binary, users_by_item(train)), train.binary)
+    def fit(self, train: TrainingSet, seed: int) -> "UserNeighbours":
+        return UserNeighbours(
+            train.binary, users_by_item(train), self.neighbours, self.shrinkage, self.asymmetry
+        )
 
     def memory(self, shape: Shape) -> int:
         return neighbour_memory(shape.users, self.neighbours, shape)
+
+
+@dataclass(frozen=True)
+class UserNeighbours:
+    """Finds a history's neighbours when it is scored, so it holds no users × users matrix."""
+
+    by_user: csr_matrix
+    by_item: csr_matrix
+    neighbours: int
+    shrinkage: float
+    asymmetry: float
+
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        from cf4cf_cli.algorithms.ranking.products import dense_product
+
+        return dense_product(self.similarities(histories), self.by_user)
+
+    def sparse_scores(self, histories: Histories) -> csr_matrix:
+        return self.similarities(histories) @ self.by_user
+
+    def similarities(self, histories: Histories) -> csr_matrix:
+        """Histories × training users. A known user is not their own neighbour."""
+        from cf4cf_cli.algorithms.ranking.products import nearest
+
+        norms = histories.user_counts**self.asymmetry, self._norms
+        return nearest(
+            histories.binary, self.by_item, *norms, self.shrinkage, self.neighbours, histories.users
+        )
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        return (np.diff(self.by_user.indptr) ** (1 - self.asymmetry)).astype(np.float32)
 
 
 class RP3beta(Algorithm):
@@ -80,15 +114,13 @@ class RP3beta(Algorithm):
     beta: float = Field(0.3, ge=0, le=3)
     neighbours: int = Field(200, ge=1, le=1_000_000)
 
-    def fit(self, train: TrainingSet, seed: int) -> SparseProductModel:
+    def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
         from cf4cf_cli.algorithms.ranking.products import nearest
 
         steps = train.binary
         steps.data = (np.maximum(train.user_counts, 1) ** -self.alpha).astype(np.float32)[train.row_users]
         norms = train.item_counts**self.alpha, train.item_counts**self.beta
-        return SparseProductModel(
-            train.binary, nearest(users_by_item(train), steps, *norms, 0, self.neighbours)
-        )
+        return ItemWeights(nearest(users_by_item(train), steps, *norms, 0, self.neighbours))
 
     def memory(self, shape: Shape) -> int:
         return neighbour_memory(shape.items, self.neighbours, shape)

@@ -50,7 +50,7 @@ class BPRMF(Algorithm):
                 users, items, biases, sampler, triples.Step(*map(np.float32, step)), self.epochs, seed
             )
         ones = np.ones(train.n_users, np.float32)
-        return FactorModel(
+        return FactorModel.of(
             np.column_stack([users[:, : self.factors], ones]),
             np.column_stack([items[:, : self.factors], biases]),
         )

@@ -19,17 +19,13 @@ def arrays(matrix: csr_matrix) -> Csr:
     )
 
 
-def sparse_rows(left: csr_matrix, rows: np.ndarray, right: csr_matrix) -> np.ndarray:
-    """`(left[rows] @ right).toarray()`."""
-    product = np.zeros((len(rows), right.shape[1]), np.float32)
-    _add_sparse_rows(arrays(left), rows.astype(np.int32), arrays(right), product)
-    return product
-
-
-def dense_rows(left: csr_matrix, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left[rows] @ right`, for a dense `right`."""
-    product = np.zeros((len(rows), right.shape[1]), np.float32)
-    _add_dense_rows(arrays(left), rows.astype(np.int32), np.ascontiguousarray(right), product)
+def dense_product(left: csr_matrix, right: csr_matrix | np.ndarray) -> np.ndarray:
+    """`left @ right`, as a dense array."""
+    product = np.zeros((left.shape[0], right.shape[1]), np.float32)
+    if isinstance(right, np.ndarray):
+        _add_dense_rows(arrays(left), np.ascontiguousarray(right), product)
+    else:
+        _add_sparse_rows(arrays(left), arrays(right), product)
     return product
 
 
@@ -47,7 +43,12 @@ def spread_columns(block: np.ndarray, columns: np.ndarray, width: int) -> np.nda
 
 def gram(matrix: csr_matrix) -> np.ndarray:
     """`matrix @ matrix.T`, dense."""
-    return sparse_rows(matrix, np.arange(matrix.shape[0]), matrix.T.tocsr())
+    return dense_product(matrix, matrix.T.tocsr())
+
+
+def quadratic_forms(rows: csr_matrix, matrix: np.ndarray) -> np.ndarray:
+    """`x @ matrix @ x` for each row x, of a symmetric matrix."""
+    return _quadratic_forms(arrays(rows), matrix)
 
 
 def nearest(
@@ -57,21 +58,27 @@ def nearest(
     column_norms: np.ndarray,
     shrinkage: float,
     count: int,
+    selves: np.ndarray | None = None,
 ) -> csr_matrix:
-    """The `count` largest entries off the diagonal, in each row of a square, non-negative similarity.
+    """The `count` largest entries in each row of a non-negative similarity. Ties go to the first id.
 
-    Entry (i, j) is `(left @ right)[i, j] / (row_norms[i] * column_norms[j] + shrinkage)`.
-    Ties go to the first id.
+    Entry (i, j) is `(left @ right)[i, j] / (row_norms[i] * column_norms[j] + shrinkage)`. Row i leaves out
+    the column `selves[i]`, unless that is negative; by default it leaves out the diagonal.
     """
-    size = left.shape[0]
+    n_rows, n_columns = left.shape[0], right.shape[1]
     # A row has no more entries than the paths that lead out of it.
-    paths = left.astype(bool) @ np.diff(right.indptr).astype(np.int64)
-    capacity = int(np.minimum(paths, min(count, size)).sum())
-    kept = np.empty(size + 1, np.int64), np.empty(capacity + 1, np.int32), np.empty(capacity + 1, np.float32)
-    norms = row_norms.astype(np.float32), np.maximum(column_norms, 1e-12).astype(np.float32)
-    _keep_nearest(arrays(left), arrays(right), paths, *norms, np.float32(shrinkage), count, kept)
+    paths = np.diff(np.append(0, np.cumsum(np.diff(right.indptr)[left.indices], dtype=np.int64))[left.indptr])
+    capacity = int(np.minimum(paths, min(count, n_columns)).sum())
+    kept = (
+        np.empty(n_rows + 1, np.int64),
+        np.empty(capacity + 1, np.int32),
+        np.empty(capacity + 1, np.float32),
+    )
+    norms = row_norms.astype(np.float32), np.maximum(column_norms, 1e-12).astype(np.float32, copy=False)
+    selves = np.asarray(np.arange(n_rows) if selves is None else selves, np.int32)
+    _keep_nearest(arrays(left), arrays(right), paths, selves, *norms, np.float32(shrinkage), count, kept)
     starts, columns, values = kept
-    return csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), shape=(size, size))
+    return csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), shape=(n_rows, n_columns))
 
 
 @kernel
@@ -84,19 +91,33 @@ def _add_sparse_row(left: Csr, row: int, right: Csr, sums: np.ndarray) -> None:
 
 
 @kernel
-def _add_sparse_rows(left: Csr, rows: np.ndarray, right: Csr, product: np.ndarray) -> None:
-    for position in range(len(rows)):
-        _add_sparse_row(left, rows[position], right, product[position])
+def _add_sparse_rows(left: Csr, right: Csr, product: np.ndarray) -> None:
+    for row in range(len(product)):
+        _add_sparse_row(left, row, right, product[row])
 
 
 @kernel
-def _add_dense_rows(left: Csr, rows: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+def _add_dense_rows(left: Csr, right: np.ndarray, product: np.ndarray) -> None:
     starts, columns, values = left
-    for position in range(len(rows)):
-        for entry in range(starts[rows[position]], starts[rows[position] + 1]):
+    for row in range(len(product)):
+        for entry in range(starts[row], starts[row + 1]):
             middle, weight = columns[entry], values[entry]
             for column in range(right.shape[1]):
-                product[position, column] += weight * right[middle, column]
+                product[row, column] += weight * right[middle, column]
+
+
+@kernel
+def _quadratic_forms(rows: Csr, matrix: np.ndarray) -> np.ndarray:
+    starts, columns, values = rows
+    forms = np.zeros(len(starts) - 1)
+    for row in range(len(forms)):
+        for entry in range(starts[row], starts[row + 1]):
+            line = matrix[columns[entry]]
+            earlier = np.float32(0)
+            for other in range(starts[row], entry):
+                earlier += line[columns[other]] * values[other]
+            forms[row] += values[entry] * (2 * earlier + line[columns[entry]] * values[entry])
+    return forms
 
 
 @kernel
@@ -104,6 +125,7 @@ def _keep_nearest(
     left: Csr,
     right: Csr,
     paths: np.ndarray,
+    selves: np.ndarray,
     row_norms: np.ndarray,
     column_norms: np.ndarray,
     shrinkage: np.float32,
@@ -111,14 +133,15 @@ def _keep_nearest(
     kept: Csr,
 ) -> None:
     starts, kept_columns, kept_values = kept
-    size = len(row_norms)
+    size = len(column_norms)
     sums = np.zeros(size, np.float32)
     every_column = np.arange(size).astype(np.uint32)
     reached, similarities = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
     starts[0] = 0
-    for row in range(size):
+    for row in range(len(row_norms)):
         _add_sparse_row(left, row, right, sums)
-        sums[row] = 0
+        if selves[row] >= 0:
+            sums[selves[row]] = 0
         row_norm = max(row_norms[row], np.float32(1e-12))
         if 2 * paths[row] > size:  # sweeping the whole row, which vectorises, beats retracing its paths
             columns, length = every_column, size

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
 from cf4cf_cli.algorithms.ranking.linear import ItemRegression
-from cf4cf_cli.algorithms.ranking.models import SparseProductModel
+from cf4cf_cli.algorithms.ranking.models import ItemWeights
 from cf4cf_cli.algorithms.ranking.neighbours import ItemKNN, neighbour_memory
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
@@ -35,13 +35,13 @@ class SLIM(ItemRegression):
     shrinkage: float = Field(100, ge=0)  # of the cosine that picks the neighbours
     epochs: int = Field(30, ge=1)  # the most sweeps of coordinate descent
 
-    def fit(self, train: TrainingSet, seed: int) -> SparseProductModel:
+    def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
         from cf4cf_cli.algorithms.ranking.elastic_net import fit_weights
 
         neighbours = ItemKNN(neighbours=self.neighbours, shrinkage=self.shrinkage).item_similarities(train)
         penalties = np.float32(self.sparsity), self.penalties(train)
         weights = fit_weights(self.design(train), neighbours, TABULATED_ITEMS, *penalties, self.epochs)
-        return SparseProductModel(train.binary, weights)
+        return ItemWeights(weights)
 
     def memory(self, shape: Shape) -> int:
         tables = min(shape.items, TABULATED_ITEMS) ** 2 + self.neighbours**2

@@ -27,7 +27,7 @@ class PureSVD(Algorithm):
         _, _, item_rows = randomized_svd(train.binary, rank, n_iter=5, random_state=seed)
         # Rounding leaves specks on the items that nobody has, which would order them by noise.
         item_factors = item_rows.T * (train.item_counts > 0)[:, np.newaxis]
-        return FactorModel(train.binary @ item_factors, item_factors)
+        return FactorModel.of(train.binary @ item_factors, item_factors, regularization=1e-6)
 
     def memory(self, shape: Shape) -> int:
         return 5 * FLOAT_BYTES * (self.factors + 10) * (shape.users + shape.items) + 16 * shape.ratings

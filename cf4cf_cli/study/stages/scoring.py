@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli.algorithms.adapters.sources import Source, file_digest
 from cf4cf_cli.baselevel.outcomes import RunResult
+from cf4cf_cli.datasets.timeline import show_time
 from cf4cf_cli.execution.executors import Stopped
 from cf4cf_cli.execution.job import Job, TracedResult, metrics_version, score
 from cf4cf_cli.execution.run_store import Stored
@@ -32,7 +33,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _RUN = {"dataset": "str", "algorithm": "str", "fold": "int64"}
-SCORE_COLUMNS = _RUN | {"metric": "str", "value": "float64", "standard_error": "float64"}
+SCORE_COLUMNS = _RUN | {
+    "metric": "str",
+    "value": "float64",
+    "standard_error": "float64",
+    "new_users_value": "float64",
+    "returning_users_value": "float64",
+}
 RECORD_COLUMNS = {
     "status": "str",
     "reason": "str",
@@ -42,7 +49,12 @@ RECORD_COLUMNS = {
     "cold_users": "int64",
     "note": "str",
 }
-RUN_COLUMNS = {"stage": "str"} | _RUN | RECORD_COLUMNS | {"tuned": "str", "key": "str"}
+RUN_COLUMNS = (
+    {"stage": "str"}
+    | _RUN
+    | RECORD_COLUMNS
+    | {"test_start": "str", "test_end": "str", "tuned": "str", "key": "str"}
+)
 
 
 class Scoring(Stage):
@@ -175,6 +187,7 @@ def _runs_table(study: Study) -> "pd.DataFrame":
             run.configuration.name,
             run.fold,
             *(getattr(record, column) for column in RECORD_COLUMNS),
+            *(map(show_time, record.window) if record.window else ("", "")),
             json.dumps(record.tuned) if record.tuned else "",
             run.key,
         )

@@ -1,0 +1,103 @@
+"""A recommender on a fold's test rows: its errors, or each test item's place, found by counting."""
+
+import numpy as np
+
+from cf4cf_cli.algorithms.top_items import NO_ITEM, top_items
+from cf4cf_cli.algorithms.training import NEW
+from cf4cf_cli.baselevel.folds import Fold
+from cf4cf_cli.baselevel.outcomes import UNLISTED, Errors, Outcome, Ranks
+from cf4cf_cli.baselevel.recommender import Recommender, diverged
+from cf4cf_cli.jit import kernel
+
+
+def evaluate(recommender: Recommender, fold: Fold) -> Outcome:
+    if fold.protocol.task == "ranking":
+        return _ranks(recommender, fold)
+    test = fold.test
+    predictions = recommender.predict(np.repeat(test.users, np.diff(test.starts)), test.items)
+    return Errors(test.starts, predictions - test.values, fold.test_users, fold.is_new)
+
+
+def exposure(lists: np.ndarray, item_counts: np.ndarray, n_users: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `best_places` and the `novelties` of some lists, from the number of users of each item."""
+    length, is_listed = lists.shape[1], lists != NO_ITEM
+    best_places = np.full(len(item_counts) if length else 0, length + 1, np.int32)
+    np.minimum.at(best_places, lists[is_listed], np.nonzero(is_listed)[1] + 1)
+    best_places[best_places > length] = 0
+    novelties = np.where(is_listed, np.log2(n_users / np.maximum(item_counts[lists], 1)), np.nan)
+    return best_places, novelties.astype(np.float32)
+
+
+def _ranks(recommender: Recommender, fold: Fold) -> Ranks:
+    test, train, order = fold.test, fold.train, recommender.tie_order
+    histories = train.take(test.users)
+    excluded = histories.excluded
+    listable = (train.n_items - np.diff(excluded.indptr)).astype(np.int32)
+    # A new item ties with the other new ones, behind every item that can be listed.
+    above = np.repeat(listable, np.diff(test.starts))
+    tied, places = np.full_like(above, fold.new_items), np.full_like(above, UNLISTED)
+    lists = np.empty((len(test.users), min(fold.protocol.list_length, train.n_items)), np.int32)
+    for positions, scores in recommender.score_blocks(histories):
+        if lists.size:
+            lists[positions] = top_items(scores, excluded[positions], order, lists.shape[1])[0]
+        if not _exclude_if_finite(scores, positions, excluded.indptr, excluded.indices):
+            raise diverged()
+        _count_rivals(scores, positions, test.starts, test.items, order.places, above, tied, places)
+    best_first = np.argsort(fold.test_rows.users.astype(np.int64) << 32 | places)
+    best_places, novelties = exposure(lists, train.item_counts, train.n_users)
+    return Ranks(
+        test.starts,
+        listable + np.int32(fold.new_items),
+        above[best_first],
+        tied[best_first],
+        best_places,
+        places[best_first],
+        novelties,
+        fold.test_users,
+        fold.is_new,
+    )
+
+
+@kernel
+def _exclude_if_finite(scores: np.ndarray, users: np.ndarray, starts: np.ndarray, items: np.ndarray) -> bool:
+    poison = np.float32(0)
+    for row in range(len(users)):
+        for item in range(scores.shape[1]):
+            poison += scores[row, item] * np.float32(0)  # NaN if any score is NaN or infinite
+        for entry in range(starts[users[row]], starts[users[row] + 1]):
+            scores[row, items[entry]] = -np.inf
+    return bool(poison == 0)
+
+
+@kernel
+def _count_rivals(
+    scores: np.ndarray,
+    positions: np.ndarray,
+    starts: np.ndarray,
+    items: np.ndarray,
+    tie_places: np.ndarray,
+    above: np.ndarray,
+    tied: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    for row in range(len(positions)):
+        line, start = scores[row], starts[positions[row]]
+        entries = start + np.flatnonzero(items[start : starts[positions[row] + 1]] != NEW)
+        # Two test items share each pass over the scores; an odd one out goes with itself.
+        for pair in range(0, len(entries), 2):
+            first, second = entries[pair], entries[min(pair + 1, len(entries) - 1)]
+            one, other = line[items[first]], line[items[second]]
+            above_one = tied_one = above_other = tied_other = np.int32(0)
+            for item in range(len(line)):
+                # The casts keep the counters 32 bits wide, which doubles the lanes of a vector.
+                above_one = np.int32(above_one + (line[item] > one))
+                tied_one = np.int32(tied_one + (line[item] == one))
+                above_other = np.int32(above_other + (line[item] > other))
+                tied_other = np.int32(tied_other + (line[item] == other))
+            above[first], tied[first] = above_one, tied_one
+            above[second], tied[second] = above_other, tied_other
+        for entry in entries:
+            earlier, score, tie_place = np.int32(0), line[items[entry]], tie_places[items[entry]]
+            for item in range(len(line) if tied[entry] > 1 else 0):
+                earlier = np.int32(earlier + ((line[item] == score) & (tie_places[item] < tie_place)))
+            places[entry] = above[entry] + earlier
