@@ -40,7 +40,8 @@ class Ranker(Protocol):
 
     - `sparse_scores(histories)`: the same scores as a sparse matrix, so that lists need no dense row;
     - `item_scores`: its own scores for a user with no history, in place of the fallback's;
-    - `note`: a remark to show beside its results.
+    - `note`: a remark to show beside its results;
+    - `learnt`: a few figures by name, which a study keeps in its table of runs.
     """
 
     def score_histories(self, histories: "Histories") -> np.ndarray:

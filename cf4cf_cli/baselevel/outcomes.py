@@ -75,6 +75,7 @@ class RunResult:
     cold_users: int = 0  # test users with nothing to train on
     note: str = ""  # what the model wants said, such as that `max_items` applied
     tuned: dict[str, Any] | None = None  # the parameters that tuning chose
+    learnt: dict[str, float] | None = None  # the few figures that the model wants kept, such as its weights
     window: tuple[int, int] | None = None  # of the test rows, in a split by calendar time
     outcome: Outcome | None = None  # None unless the status is ok, and in a survey of the store
     # The rest is filled in by whoever had the run done.

@@ -126,6 +126,7 @@ def _fit_and_evaluate(fold: Fold, configuration: Configuration) -> RunResult:
         cold_users=int(outcome.is_new.sum()),
         note=recommender.note,
         tuned=chosen or None,
+        learnt=getattr(recommender.model, "learnt", None),
         window=fold.window,
         outcome=outcome,
     )

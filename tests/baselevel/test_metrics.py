@@ -60,7 +60,7 @@ def by_definition(hits):
         "precision@3": sum(places <= 3) / 3,
         "precision@50": len(places) / 50,
         "recall@3": np.mean(places <= 3),
-        "hit_rate@2": places[0] <= 2,
+        "hit_rate@2": float(places[0] <= 2),
     }
 
 

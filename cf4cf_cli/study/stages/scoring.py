@@ -53,7 +53,7 @@ RUN_COLUMNS = (
     {"stage": "str"}
     | _RUN
     | RECORD_COLUMNS
-    | {"test_start": "str", "test_end": "str", "tuned": "str", "key": "str"}
+    | {"test_start": "str", "test_end": "str", "tuned": "str", "learnt": "str", "key": "str"}
 )
 
 
@@ -188,7 +188,7 @@ def _runs_table(study: Study) -> "pd.DataFrame":
             run.fold,
             *(getattr(record, column) for column in RECORD_COLUMNS),
             *(map(show_time, record.window) if record.window else ("", "")),
-            json.dumps(record.tuned) if record.tuned else "",
+            *(json.dumps(figures) if figures else "" for figures in (record.tuned, record.learnt)),
             run.key,
         )
         for stage in SCORING_STAGES
