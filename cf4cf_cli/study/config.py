@@ -130,8 +130,15 @@ class ImportedBaselevel(BaselevelSettings):
         return self.model_copy(update={"metrics": tuple(dict.fromkeys(self.metrics))})
 
 
+def check_name(given: Any) -> str:
+    name = unicodedata.normalize("NFC", str(given).strip()) if type(given) in (str, int) else ""
+    if not (name.isprintable() and re.fullmatch(r"[^./\\][^/\\]*", name) and len(name.encode()) <= 200):
+        raise InputError("it names the results folder, so give a short text with no slash or leading dot")
+    return name
+
+
 class StudyConfig(Settings):
-    name: str
+    name: Annotated[str, BeforeValidator(check_name)]
     seed: int = Field(1, ge=0, lt=2**31)
     datasets: Annotated[tuple[DatasetSpec, ...], Listed] = ()
     skip_unavailable: bool = False  # go on without the catalogue's datasets that cannot be had
@@ -142,14 +149,6 @@ class StudyConfig(Settings):
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
 
     _folder: Path = PrivateAttr(Path())  # the config's own
-
-    @field_validator("name", mode="before")
-    @classmethod
-    def _check_name(cls, given: Any) -> str:
-        name = unicodedata.normalize("NFC", str(given).strip()) if type(given) in (str, int) else ""
-        if not (name.isprintable() and re.fullmatch(r"[^./\\][^/\\]*", name) and len(name.encode()) <= 200):
-            raise InputError("it names the results folder, so give a short text with no slash or leading dot")
-        return name
 
     @field_validator("baselevel", mode="wrap")
     @classmethod
