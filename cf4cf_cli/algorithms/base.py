@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Task = Literal["ranking", "rating"]
 
 FLOAT_BYTES = 4
+NO_TIMES = "there are no times, so every row counts alike"
 
 
 def _checked_span(given: Any) -> str | float:
@@ -72,6 +73,7 @@ class Algorithm(Settings):
     revision: ClassVar[int] = 1  # raise it whenever the scores change, so that stored runs are redone
     libraries: ClassVar[tuple[str, ...]] = ()  # distributions whose releases could change the scores
     search_space: ClassVar[dict[str, Range]] = {}
+    search_space_in_time: ClassVar[dict[str, Range]] = {}  # searched too if a later time is the judge
     is_users_code: ClassVar[bool] = False
 
     @abstractmethod

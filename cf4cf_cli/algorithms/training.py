@@ -97,6 +97,13 @@ class Histories:
         """`matrix` with other values."""
         return csr_matrix((values, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
 
+    def recency(self, half_life: str | float | None) -> csr_matrix:
+        """`binary`, halved for each `half_life` by which an entry is older than its user's latest."""
+        if half_life is None or self.clock is None or self.rows.times is None:
+            return self.binary
+        ages = self.latest_times[self.row_users] - self.entry_times
+        return self.with_entries(self.clock.decay(ages, half_life))
+
     def take(self, positions: np.ndarray) -> "Histories":
         """Some of these users, numbered from 0. The position `NEW` gives an empty history."""
         return _Selection(self, positions)

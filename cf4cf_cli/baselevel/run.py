@@ -140,7 +140,7 @@ def _tuned(train: TrainingSet, configuration: Configuration, seed: int) -> Confi
         raise RunFailure(
             "too little data", "too little data: the training rows have no validation split to tune on"
         )
-    chosen = tune(configuration, lambda trial: [run(fold, trial) for fold in folds], seed)
+    chosen = tune(configuration, lambda trial: [run(fold, trial) for fold in folds], seed, train.is_temporal)
     for fold in folds:
         fold.train.forget()
     return configuration.fixed(chosen)

@@ -17,7 +17,10 @@ def extremes(configuration: Configuration) -> list[Configuration]:
 
 
 def tune(
-    configuration: Configuration, validate: Callable[[Configuration], list[RunResult]], seed: int
+    configuration: Configuration,
+    validate: Callable[[Configuration], list[RunResult]],
+    seed: int,
+    in_time: bool = False,
 ) -> dict[str, Any]:
     """The parameters that do best over the runs of `validate`. The defaults are tried first."""
     import optuna
@@ -27,6 +30,9 @@ def tune(
     metric = configuration.tune.metric or metrics.DEFAULT_METRIC[configuration.algorithm.task]
     sign = 1 if metrics.higher_is_better(metric) else -1
     ranges = configuration.open_ranges
+    if in_time:
+        spans = configuration.algorithm.search_space_in_time
+        ranges |= {name: span for name, span in spans.items() if name not in configuration.params}
     search = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     defaults = configuration.algorithm.parameters()
     search.enqueue_trial(

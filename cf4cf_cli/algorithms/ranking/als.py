@@ -5,19 +5,20 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
+from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
+from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
 
-class IALS(Algorithm):
+class IALS(Decaying):
     """Least squares on every cell, with more weight on the positives (Hu, Koren and Volinsky, ICDM 2008).
 
     A positive has the target 1 and the weight 1 + confidence × log₂(1 + count); other cells have 0 and 1.
+    `half_life` scales the second term of that weight.
     """
 
-    task = "ranking"
     libraries = ("implicit",)
     search_space: ClassVar = {
         "factors": Range(8, 128),
@@ -35,7 +36,7 @@ class IALS(Algorithm):
         from implicit.cpu.als import AlternatingLeastSquares
 
         weights = (train.matrix if self.weigh_counts else train.binary).copy()
-        weights.data = 1 + np.float32(self.confidence) * weights.data
+        weights.data = 1 + np.float32(self.confidence) * weights.data * self.decayed(train).data ** 2
         model = AlternatingLeastSquares(
             factors=self.factors, regularization=self.regularization, iterations=self.epochs, num_threads=1
         )
@@ -49,6 +50,7 @@ class IALS(Algorithm):
             model.item_factors,
             confidence=self.confidence,
             regularization=self.regularization,
+            **self.scoring(train),
         )
 
     def memory(self, shape: Shape) -> int:

@@ -1,6 +1,6 @@
-"""EASE, solved in whichever of its two forms has the smaller matrix."""
+"""Regression of each item on the others, and EASE, which solves it in the smaller of its two forms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.sparse import csr_matrix, diags
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
-from cf4cf_cli.algorithms.ranking.linear import ItemRegression
+from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
@@ -19,19 +19,20 @@ class ItemForm:
 
     weights: np.ndarray  # fitted items × fitted items
     fitted_items: np.ndarray
-    note: str
+    note: str = ""
+    half_life: str | float | None = None  # of the items in a history
 
     @classmethod
-    def solve(cls, design: csr_matrix, penalties: np.ndarray, items: np.ndarray, note: str) -> "ItemForm":
+    def solve(cls, design: csr_matrix, penalties: np.ndarray, items: np.ndarray) -> "ItemForm":
         weights = _regularised_inverse(design.T.tocsr()[items], penalties[items])
         weights *= -1 / weights.diagonal()
         np.fill_diagonal(weights, 0)
-        return cls(weights, items, note)
+        return cls(weights, items)
 
     def score_histories(self, histories: Histories) -> np.ndarray:
         from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
 
-        sources = histories.binary
+        sources = histories.recency(self.half_life)
         if len(self.fitted_items) < histories.n_items:
             sources = sources[:, self.fitted_items]
         return spread_columns(dense_product(sources, self.weights), self.fitted_items, histories.n_items)
@@ -46,9 +47,11 @@ class UserForm:
 
     inverse: np.ndarray  # K
     columns: csr_matrix  # Xᵀ
-    user_scales: np.ndarray  # the one value in each row of X
+    user_scales: np.ndarray  # the one value in each row of X, unless there is a half-life
     penalties: np.ndarray  # diag(Λ)
     residuals: np.ndarray  # diag(Λ P)
+    note: str = ""
+    half_life: str | float | None = None  # of the items in a history
 
     @classmethod
     def solve(cls, design: csr_matrix, penalties: np.ndarray) -> "UserForm":
@@ -63,7 +66,7 @@ class UserForm:
     def score_histories(self, histories: Histories) -> np.ndarray:
         from cf4cf_cli.algorithms.ranking.products import dense_product
 
-        sources, is_trained = histories.binary, histories.is_trained
+        sources, is_trained = histories.recency(self.half_life), histories.is_trained & (not self.half_life)
         mixtures = self.inverse[histories.users] / self.user_scales[histories.users, np.newaxis]
         if not is_trained.all():
             overlaps = dense_product(sources[~is_trained] @ diags(1 / self.penalties), self.columns)
@@ -90,6 +93,28 @@ def _regularised_inverse(rows: csr_matrix, penalties: np.ndarray) -> np.ndarray:
         raise ValueError("the matrix is singular in single precision; raise regularization") from None
 
 
+class ItemRegression(Decaying):
+    """An item's ridge penalty is regularization + dropout × its number of users (Steck, NeurIPS 2020).
+
+    A user with n items weighs n^−user_damping, scaled so that the mean weight of a pair is 1.
+    """
+
+    regularization: float = Field(250, gt=0)
+    dropout: float = Field(0, ge=0)
+    user_damping: float = Field(0, ge=0, le=2)
+
+    def penalties(self, train: TrainingSet) -> np.ndarray:
+        return (self.regularization + self.dropout * train.item_counts).astype(np.float32)
+
+    def design(self, train: TrainingSet) -> csr_matrix:
+        """Users × items, holding the root of each pair's weight."""
+        interactions = self.decayed(train)
+        if self.user_damping and interactions.nnz:
+            weights = train.user_counts[train.row_users] ** -self.user_damping
+            interactions.data *= np.sqrt(weights / weights.mean()).astype(np.float32)
+        return interactions
+
+
 class EASE(ItemRegression):
     """Ridge regression of each item on all the others, in closed form (Steck, WWW 2019)."""
 
@@ -108,13 +133,15 @@ class EASE(ItemRegression):
         present = int(np.count_nonzero(counts))
         fitted = min(max(present, 1), self.max_items or train.n_items)
         if train.n_users < fitted:
-            return UserForm.solve(design, penalties)
+            return replace(UserForm.solve(design, penalties), **self.scoring(train))
         note = (
             f"max_items applied: fitted on the {fitted:,} most popular of {present:,} items"
             if fitted < present
             else ""
         )
-        return ItemForm.solve(design, penalties, np.sort(np.argsort(-counts, kind="stable")[:fitted]), note)
+        model = ItemForm.solve(design, penalties, np.sort(np.argsort(-counts, kind="stable")[:fitted]))
+        model = replace(model, **self.scoring(train))
+        return replace(model, note="; ".join(filter(None, [note, model.note])))
 
     def memory(self, shape: Shape) -> int:
         side = min(shape.users, shape.items, self.max_items or shape.items)

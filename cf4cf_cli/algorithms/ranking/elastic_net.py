@@ -13,7 +13,7 @@ _CHEAP_TO_RECOUNT = 4  # users
 def fit_weights(
     by_user: csr_matrix, neighbours: csr_matrix, table_size: int, l1: np.float32, l2: np.ndarray, epochs: int
 ) -> csr_matrix:
-    """Source items × target items. A row of `by_user` has equal entries; `l2` is for each source."""
+    """Source items × target items. `l2` is for each source."""
     by_item = by_user.T.tocsr()
     counts = np.diff(by_item.indptr)
     tabulated = np.argsort(-counts, kind="stable")[
@@ -81,11 +81,12 @@ def _co_occurrences(
     for member in np.flatnonzero(rows < 0):
         counts[:] = 0
         for link in range(by_item[0][members[member]], by_item[0][members[member] + 1]):
-            user, weight = by_item[1][link], by_item[2][link] ** 2
+            user, weight = by_item[1][link], by_item[2][link]
             for entry in range(by_user[0][user], by_user[0][user + 1]):
                 slot = slots[by_user[1][entry]]
                 if slot:
-                    counts[slot] += weight
+                    # `abs` keeps the product from fusing with the sum, which would round it otherwise.
+                    counts[slot] += abs(weight * by_user[2][entry])
         for other in range(size):
             together[member, other] = together[other, member] = counts[other + 1]
     for item in members:

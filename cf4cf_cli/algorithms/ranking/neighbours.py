@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_matrix
 
-from cf4cf_cli.algorithms.base import Algorithm, Range
+from cf4cf_cli.algorithms.base import Range
+from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import ItemWeights
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
@@ -16,10 +17,12 @@ from cf4cf_cli.datasets.events import Shape
 BYTES_PER_NEIGHBOUR = 16
 
 
-class _Cosine(Algorithm):
-    """Of sets a and b, the similarity is |a ∩ b| / (|a|^asymmetry × |b|^(1 − asymmetry) + shrinkage)."""
+class _Cosine(Decaying):
+    """Of sets a and b, the similarity is |a ∩ b| / (|a|^asymmetry × |b|^(1 − asymmetry) + shrinkage).
 
-    task = "ranking"
+    `half_life` weighs the members of the intersection, and leaves the sizes whole, so that stale sets fade.
+    """
+
     search_space: ClassVar = {
         "neighbours": Range(10, 1000),
         "shrinkage": Range(0.0, 200.0, log=False),
@@ -35,16 +38,16 @@ class ItemKNN(_Cosine):
     """Adds up the nearest neighbours of a user's items (Deshpande and Karypis, TOIS 2004)."""
 
     def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
-        return ItemWeights(self.item_similarities(train))
+        return ItemWeights(self.item_similarities(train), **self.scoring(train))
 
     def item_similarities(self, train: TrainingSet) -> csr_matrix:
         from cf4cf_cli.algorithms.ranking.products import nearest
 
-        by_item, counts = users_by_item(train), train.item_counts
+        by_item, counts = users_by_item(train, self), train.item_counts
         norms = counts**self.asymmetry, counts ** (1 - self.asymmetry)
-        key = ("item similarities", self.neighbours, self.shrinkage, self.asymmetry)
+        key = ("item similarities", self.neighbours, self.shrinkage, self.asymmetry, self.half_life)
         return train.shared(
-            key, lambda: nearest(by_item, train.binary, *norms, self.shrinkage, self.neighbours)
+            key, lambda: nearest(by_item, self.decayed(train), *norms, self.shrinkage, self.neighbours)
         )
 
     def memory(self, shape: Shape) -> int:
@@ -58,7 +61,12 @@ class UserKNN(_Cosine):
 
     def fit(self, train: TrainingSet, seed: int) -> "UserNeighbours":
         return UserNeighbours(
-            train.binary, users_by_item(train), self.neighbours, self.shrinkage, self.asymmetry
+            self.decayed(train),
+            users_by_item(train, self),
+            self.neighbours,
+            self.shrinkage,
+            self.asymmetry,
+            **self.scoring(train),
         )
 
     def memory(self, shape: Shape) -> int:
@@ -74,6 +82,8 @@ class UserNeighbours:
     neighbours: int
     shrinkage: float
     asymmetry: float
+    half_life: str | float | None = None  # of the items in a history
+    note: str = ""
 
     def score_histories(self, histories: Histories) -> np.ndarray:
         from cf4cf_cli.algorithms.ranking.products import dense_product
@@ -89,7 +99,12 @@ class UserNeighbours:
 
         norms = histories.user_counts**self.asymmetry, self._norms
         return nearest(
-            histories.binary, self.by_item, *norms, self.shrinkage, self.neighbours, histories.users
+            histories.recency(self.half_life),
+            self.by_item,
+            *norms,
+            self.shrinkage,
+            self.neighbours,
+            histories.users,
         )
 
     @cached_property
@@ -97,13 +112,12 @@ class UserNeighbours:
         return (np.diff(self.by_user.indptr) ** (1 - self.asymmetry)).astype(np.float32)
 
 
-class RP3beta(Algorithm):
+class RP3beta(Decaying):
     """A three-step random walk that discounts popular items (Paudel et al., TiiS 2016).
 
     From item i to item j the weight is Σ_u (1 / (|i| × |u|))^alpha / |j|^beta, over users u who have both.
     """
 
-    task = "ranking"
     search_space: ClassVar = {
         "alpha": Range(0.0, 1.5, log=False),
         "beta": Range(0.0, 1.0, log=False),
@@ -117,18 +131,20 @@ class RP3beta(Algorithm):
     def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
         from cf4cf_cli.algorithms.ranking.products import nearest
 
-        steps = train.binary
-        steps.data = (np.maximum(train.user_counts, 1) ** -self.alpha).astype(np.float32)[train.row_users]
+        steps = self.decayed(train)
+        steps.data *= (np.maximum(train.user_counts, 1) ** -self.alpha).astype(np.float32)[train.row_users]
         norms = train.item_counts**self.alpha, train.item_counts**self.beta
-        return ItemWeights(nearest(users_by_item(train), steps, *norms, 0, self.neighbours))
+        return ItemWeights(
+            nearest(users_by_item(train, self), steps, *norms, 0, self.neighbours), **self.scoring(train)
+        )
 
     def memory(self, shape: Shape) -> int:
         return neighbour_memory(shape.items, self.neighbours, shape)
 
 
-def users_by_item(train: TrainingSet) -> csr_matrix:
-    """Items × users, binary."""
-    return train.shared("users by item", lambda: train.binary.T.tocsr())
+def users_by_item(train: TrainingSet, algorithm: Decaying) -> csr_matrix:
+    """The transpose of `algorithm.decayed(train)`."""
+    return train.shared(("users by item", algorithm.half_life), lambda: algorithm.decayed(train).T.tocsr())
 
 
 def neighbour_memory(rows: int, neighbours: int, shape: Shape) -> int:

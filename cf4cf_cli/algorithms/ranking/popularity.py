@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from cf4cf_cli.algorithms.base import Algorithm, Range, Span
+from cf4cf_cli.algorithms.base import NO_TIMES, Algorithm, Range, Span
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from cf4cf_cli.algorithms.training import Histories, TrainingSet
 
 DEFAULT_TREND = 0.5  # horizons
-NO_TIMES = "there are no times, so every row counts alike"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
-from cf4cf_cli.algorithms.ranking.linear import ItemRegression
+from cf4cf_cli.algorithms.ranking.ease import ItemRegression
 from cf4cf_cli.algorithms.ranking.models import ItemWeights
 from cf4cf_cli.algorithms.ranking.neighbours import ItemKNN, neighbour_memory
 from cf4cf_cli.algorithms.training import TrainingSet
@@ -38,10 +38,11 @@ class SLIM(ItemRegression):
     def fit(self, train: TrainingSet, seed: int) -> ItemWeights:
         from cf4cf_cli.algorithms.ranking.elastic_net import fit_weights
 
-        neighbours = ItemKNN(neighbours=self.neighbours, shrinkage=self.shrinkage).item_similarities(train)
+        nearest = ItemKNN(neighbours=self.neighbours, shrinkage=self.shrinkage, half_life=self.half_life)
+        neighbours = nearest.item_similarities(train)
         penalties = np.float32(self.sparsity), self.penalties(train)
         weights = fit_weights(self.design(train), neighbours, TABULATED_ITEMS, *penalties, self.epochs)
-        return ItemWeights(weights)
+        return ItemWeights(weights, **self.scoring(train))
 
     def memory(self, shape: Shape) -> int:
         tables = min(shape.items, TABULATED_ITEMS) ** 2 + self.neighbours**2

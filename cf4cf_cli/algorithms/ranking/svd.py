@@ -5,16 +5,16 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
+from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
+from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
 
-class PureSVD(Algorithm):
+class PureSVD(Decaying):
     """Projects a user's items on the leading singular vectors (Cremonesi, Koren and Turrin, RecSys 2010)."""
 
-    task = "ranking"
     libraries = ("scikit-learn",)
     search_space: ClassVar = {"factors": Range(2, 256)}
 
@@ -24,10 +24,12 @@ class PureSVD(Algorithm):
         from sklearn.utils.extmath import randomized_svd
 
         rank = min(self.factors, train.n_users, train.n_items)
-        _, _, item_rows = randomized_svd(train.binary, rank, n_iter=5, random_state=seed)
+        _, _, item_rows = randomized_svd(self.decayed(train), rank, n_iter=5, random_state=seed)
         # Rounding leaves specks on the items that nobody has, which would order them by noise.
         item_factors = item_rows.T * (train.item_counts > 0)[:, np.newaxis]
-        return FactorModel.of(train.binary @ item_factors, item_factors, regularization=1e-6)
+        return FactorModel.of(
+            train.binary @ item_factors, item_factors, regularization=1e-6, **self.scoring(train)
+        )
 
     def memory(self, shape: Shape) -> int:
         return 5 * FLOAT_BYTES * (self.factors + 10) * (shape.users + shape.items) + 16 * shape.ratings
