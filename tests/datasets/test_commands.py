@@ -42,7 +42,7 @@ def test_bad_flags_are_named(cf4cf, flags):
 def test_inspect_in_an_ascii_locale(tmp_path):
     (tmp_path / "r.csv").write_bytes("user,item,rating,größe\nJosé,x,4,a\nJosè,x,3,b\n".encode("cp1252"))
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    command = [sys.executable, "-m", "cf4cf_cli", "inspect", tmp_path / "r.csv"]
+    command = [sys.executable, "-m", "cf4cf_cli", "inspect", tmp_path / "r.csv", "--encoding", "cp1252"]
     assert b"\nusers              2 " in subprocess.check_output(command, env=environment)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cf4cf_cli.datasets.reading import ReadOptions, read_files
 from cf4cf_cli.errors import InputError
 
 EVENTS = (
@@ -51,6 +52,8 @@ def test_only_some_event_types(read, pairs):
         ("user_id", "NULL", 30, False),
         ("user_id", "NULL", 3, True),
         ("customer", "Guest", 1, False),
+        ("user_id", "anonymous", 1, False),
+        ("user_id", "00000000-0000-0000-0000-000000000000", 1, False),
     ],
 )
 def test_guests_do_not_become_one_busy_user(read, title, name, rows, is_kept):
@@ -81,9 +84,13 @@ def test_only_the_bought_quantity_is_a_count(read):
 
 def test_ids_that_a_spreadsheet_has_rounded(read):
     text = "customer,sku / a,5.01E+12 / b,5.01E+12 / b,T1"
-    with pytest.raises(InputError, match="rounded the ids in 'sku'"):
-        read(text)
-    assert read(text, item_column="sku").events.n_items == 2
+    for options in ({}, {"item_column": "sku"}):
+        with pytest.raises(InputError, match="2 rows with an id in 'sku' that a spreadsheet has rounded"):
+            read(text, **options)
+    late = "User-ID;ISBN;Book-Rating / " + "1;0101;4 / " * 2000 + "2;9,78207E+12;3"
+    with pytest.raises(InputError, match=r"1 row .* line 2002: '9,78207E\+12'.*--drop-bad-rows"):
+        read(late)
+    assert read(late, drop_bad_rows=True).item_ids.to_pylist() == ["0101"]
 
 
 @pytest.mark.parametrize(
@@ -122,3 +129,118 @@ def test_targets_are_marked_and_all_rows_stay(read):
         assert f"targets: {sum(wanted)} of 4 rows; only they count as hits" in reading.describe()
     with pytest.raises(InputError, match=r"no 'purchse'.*--target.*did you mean 'Purchase'"):
         read(log, target="event=purchse")
+
+
+def test_an_excluded_value_is_excluded(read, pairs):
+    log = "user,item,Country,status / a,x,UK,paid / b,y,France,paid / c,y,Spain,cancelled"
+    assert (
+        pairs(read(log, only="Country!=UK"))
+        == pairs(read(log, only="country != uk,Spain"))
+        == {("b", "y"): 1}
+    )
+    assert pairs(read(log, only="status=cancelled")) == {("c", "y"): 1}
+    for comparison in ("Country>=UK", "Country<>UK", "Country~=UK", "!=UK"):
+        with pytest.raises(ValueError, match="a column and its values"):
+            read(log, only=comparison)
+
+
+def test_a_value_to_look_for_may_be_in_only_one_of_the_files(tmp_path):
+    (tmp_path / "1").write_text("user,item,event\na,x,view\n")
+    (tmp_path / "2").write_text("user,item,event\na,y,purchase\n")
+    reading = read_files([tmp_path / "1", tmp_path / "2"], ReadOptions(target="event=purchase"))
+    assert reading.events.is_target.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("column", "paid", "cancelled"),
+    [("Financial Status", "paid", "voided"), ("Cancelled at", "", "2024-01-02"), ("is_canceled", "0", "1")],
+)
+def test_a_cancelled_order_loses_all_its_lines(read, pairs, column, paid, cancelled):
+    notes = '"Full name: A B\n' + "Gift wrap: no thank you\n" * 9 + '"'
+    lines = [f"Name,Email,{column},Lineitem quantity,Lineitem sku,Notes"]
+    for order, status in enumerate([paid, cancelled, paid]):
+        lines += [f"#{order},c{order},{status},1,x,{notes}", f"#{order},c{order},,2,y,"]
+    reading = read("\n".join(lines))
+    assert pairs(reading) == {("c0", "x"): 1, ("c0", "y"): 2, ("c2", "x"): 1, ("c2", "y"): 2}
+    assert sum(reading.dropped.values()) == 2
+
+
+def test_a_cancelled_line_leaves_the_rest_of_its_order(read, pairs):
+    log = "order_id,user,item,cancelled / 1,a,x,yes / 1,a,y, / 2,b,x, / 2,b,y,yes"
+    assert set(pairs(read(log))) == {("a", "y"), ("b", "x")}
+
+
+def test_a_person_goes_before_a_container(read):
+    rows = "".join(f" / {n // 6},{n // 2},{n % 5},{n % 3}" for n in range(24))
+    assert read("household_id,basket_id,product_id,aisle_id" + rows).events.n_users == 4
+    with pytest.raises(InputError, match=r"users \('card' or 'basket_id'"):
+        read("card,basket_id,product_id,aisle_id" + rows)
+    assert read("card,basket_id,product_id,aisle_id" + rows, user_column="card").events.n_users == 4
+    assert read("year,session_id,product_id,aisle_id" + rows).events.n_users == 12
+
+
+@pytest.mark.parametrize(
+    "header", ["user_id_num,item_id_num", "hashed_user_id,dim_product_key", "userIdHash,item_index"]
+)
+def test_ids_under_longer_names(read, pairs, header):
+    assert pairs(read(f"pageviews,{header} / 3,a,x / 1,b,y")) == {("a", "x"): 3, ("b", "y"): 1}
+
+
+@pytest.mark.parametrize("saved", ["12.0", "12.00", '"12,0"', "1.200000000000000000e+01"])
+def test_whole_ids_that_were_saved_as_floats(tmp_path, pairs, saved):
+    (tmp_path / "1").write_text("user,item\n12,1.0\n007,1.5\n")
+    (tmp_path / "2").write_text(f"user,item\n{saved},1.5\nnan,1.0\n")
+    reading = read_files([tmp_path / "1", tmp_path / "2"])
+    assert set(pairs(reading)) == {("12", "1.0"), ("007", "1.5"), ("12", "1.5")}
+
+
+def test_one_id_for_all_guests_is_caught(read):
+    def log(guest):
+        return "user,item / " + " / ".join(f"{n + 1 if n < 40 else guest},{n % 9}" for n in range(100))
+
+    assert read(log(0)).dropped == {"'0' in place of the user": 60}
+    assert "'walk-in' has 60% of the rows" in read(log("walk-in")).notes[-1]
+    assert read(log("walk-in"), only="user!=walk-in").rows == 40
+
+
+@pytest.mark.parametrize("kinds", [("view", "purchase"), ("ansehen", "kaufen")])
+def test_types_of_events_never_become_the_items(read, kinds):
+    log = " / ".join(f"u{n % 7},{kinds[n % 2]},Gadget {n % 30}" for n in range(60))
+    assert read(log, item_column=3).events.shape == (7, 30, 60)
+    if kinds[0] == "view":
+        assert read(log).events.shape == (7, 30, 60)
+    with pytest.raises(InputError, match="--item-column"):
+        read(log, **{"item_column": 2, "value_column": "none"} if kinds[0] == "view" else {})
+
+
+def test_an_implausible_reading_is_refused_whatever_options_led_to_it(read):
+    rows = " / ".join(f"{n},{n % 13},{n % 17},{n % 5 + 1}" for n in range(60))
+    with pytest.raises(InputError, match="items in 'stars' are 1, 2, 3, 4, 5"):
+        read("line,user,item,stars / " + rows, item_column="stars", value_column="none")
+    with pytest.raises(InputError, match="no id in 'line' repeats"):
+        read("line,user,item,stars / " + rows, user_column="line")
+    with pytest.raises(InputError, match="no id in column 1 repeats"):
+        read(" / ".join(f"{n},{n % 13},{n % 17}" for n in range(60)))
+
+
+def test_users_with_one_item_each_are_read_with_a_warning(read):
+    reading = read("user,item / " + " / ".join(f"{n},{n % 5 + 1}" for n in range(60)))
+    assert reading.events.shape == (60, 5, 60) and "occurs twice" in reading.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " / ".join(f"u{n % 9},Up{', up' * (n % 3 == 0)},4" for n in range(60)),
+        "user,item,rating / " + " / ".join(f"u{n},x,{'good' if n % 3 else 4}" for n in range(60)),
+    ],
+)
+def test_dropping_is_not_advised_where_many_rows_are_bad(read, text):
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    assert "--drop-bad-rows" not in str(refusal.value)
+
+
+def test_times_and_self_loops_can_be_filtered(read, pairs):
+    log = "1,2,2024-01-01 / 2,2,2024-01-02 / 2,1,2024-01-02"
+    assert pairs(read(log, since="2024-01-02", drop_self_loops=True)) == {("2", "1"): 1}

@@ -75,9 +75,10 @@ def test_round_trip(read, pairs, writer, rows, wrap, order):
     frame = pd.DataFrame(rows, columns=["user", "item", "rating", "time"])
     frame["time"] = pd.to_datetime(frame["time"] + 10**9, unit="s")
     latest = {(user, item): rating for user, item, rating, _ in sorted(rows, key=lambda row: row[3])}
-    reading = read(wrap(WRITERS[writer](frame.iloc[:, order])), scale=(0, 5))
+    reading = read(wrap(WRITERS[writer](frame.iloc[:, order])), scale=(0, 5), item_separator="none")
     assert (pairs(reading), reading.duplicates) == (latest, len(rows) - len(latest))
-    assert reading.events.fingerprint == read_frame(frame, ReadOptions(scale=(0, 5))).events.fingerprint
+    from_frame = read_frame(frame, ReadOptions(scale=(0, 5), item_separator="none"))
+    assert reading.events.fingerprint == from_frame.events.fingerprint
 
 
 def test_a_frame_with_gaps_categories_and_mixed_types(pairs):

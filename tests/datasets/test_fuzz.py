@@ -24,6 +24,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+import scipy.sparse
 from pydantic import ValidationError
 
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
@@ -35,7 +36,20 @@ ROWS = [[f"u{n % 5}", f"{n % 7:03}", n % 5 + 1, f"2024-01-{n + 10}"] for n in ra
 TOKENS = [
     *"\"',;:|\\#-.[]{}!~0\n\r\t \0\ufeffé²٣",
     *("::", "&a", "*a", "<<: ", "\n- ", "[]", "{}", "../x", "null", "true", "user", "quantity"),
-    *("-1", "99", "1,5", "1.234", "(1)", "nan", "inf", "1e18", "1e999", "9223372036854775808"),
+    *(
+        "-1",
+        "99",
+        "1,5",
+        "1.234",
+        "(1)",
+        "nan",
+        "inf",
+        "1e18",
+        "12.0",
+        "5E+12",
+        "1e999",
+        "9223372036854775808",
+    ),
     *("01/02/2024", "31.12.99", "9999-99-99", "May 5, 2020", "978300761", "20240230"),
 ]
 OPTIONS = {
@@ -46,12 +60,18 @@ OPTIONS = {
     "feedback": ["explicit", "counts", "events"],
     "scale": [(1, 5), (-1e308, 1e308), (0, 1e-320)],
     "missing": [0, 1],
+    "only": ["user=u1", "2!=001", "rating=9"],
+    "target": ["rating=5", "1!=u0"],
+    "since": ["2024-01-15"],
+    "drop_self_loops": [True],
+    "item_separator": ["|", "space", "none", "0"],
+    "adjacency": [True],
     "wide": [True],
     "skip_columns": [1, 9],
     "separator": [",", "space", "::", "é", "\\", '"'],
     "escape": ["\\", '"', ","],
     "header": [True, False],
-    "encoding": ["utf-16", "ascii", "hex", "no such"],
+    "encoding": ["utf-16", "cp1251", "idna", "ascii", "hex", "no such"],
     "decimal": [",", "."],
     "date_format": ["%d/%m/%Y", "%Y-%m-%d", "%", "%Y%Y", "mixed"],
     "member": ["ratings.csv", "x/y"],
@@ -102,6 +122,12 @@ def texts():
         delimited([HEADER, ROWS[0]], ","),
         "\n".join(map(json.dumps, records)).encode(),
         json.dumps(records).encode(),
+        delimited([[n, *range(n % 4 + 1)] for n in range(8)], " "),
+        b"user,items\na,1|2\nb,2|3|4\nc,3\nd,4|1\n",
+        b'user,items\na,"[1, 2]"\nb,[2]\n',
+        b'{"user": 1.0, "items": [1, "x"]}\n{"user": 2, "items": []}\n',
+        b'Name,Email,Status,sku,qty,N,Cancelled\n#1,a,ok,x,1,"a b\nc",\n#2,b,void,x,1,,1\n#2,b,,y,2,,\n',
+        b"%%MatrixMarket matrix coordinate integer general\n%\n3 3 3\n1 1 4\n2 3 5\n3 2 1\n",
     ]
 
 
@@ -112,7 +138,8 @@ def binaries():
         book.active.append(row)
     book.save(workbook)
     pyarrow.parquet.write_table(pa.table(list(zip(*ROWS, strict=True)), names=HEADER), parquet)
-    return workbook.getvalue(), parquet.getvalue()
+    scipy.sparse.save_npz(matrix := io.BytesIO(), scipy.sparse.csr_array(np.arange(12).reshape(3, 4) % 5))
+    return workbook.getvalue(), parquet.getvalue(), matrix.getvalue()
 
 
 def zipped(members):
@@ -140,7 +167,7 @@ def damaged(content, rng):
 
 
 def damaged_file(rng):
-    text, (workbook, parquet) = damaged(rng.choice(texts()), rng), binaries()
+    text, (workbook, parquet, matrix) = damaged(rng.choice(texts()), rng), binaries()
     if rng.random() < 0.7:
         return text
     with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
@@ -154,6 +181,10 @@ def damaged_file(rng):
         zipped(parts),
     ]
     wrapped += [text.decode("latin-1").encode("utf-16"), zipped(parts | {sheet: damaged(parts[sheet], rng)})]
+    with zipfile.ZipFile(io.BytesIO(matrix)) as archive:
+        arrays = {name: archive.read(name) for name in archive.namelist()}
+    name = rng.choice(list(arrays))
+    wrapped.append(zipped(arrays | {name: damaged(arrays[name], rng)}))
     return damaged(rng.choice(wrapped), rng)
 
 
@@ -166,7 +197,8 @@ def try_reader(rng, path):
         options = ReadOptions()
     reading = read_files([path], options)
     ratings = reading.events
-    assert len(ratings) and np.isfinite(ratings.values).all() and ratings.values.min() > 0
+    assert len(ratings) and np.isfinite(ratings.values).all()
+    assert ratings.feedback == "explicit" or ratings.values.min() > 0
     assert (len(reading.user_ids), len(reading.item_ids)) == ratings.shape[:2]
     assert reading.describe()
 

@@ -1,12 +1,17 @@
 """Text files as people save them: the right ratings, or a message that names the cause."""
 
+import csv
+
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from cf4cf_cli.datasets.reading import delimited, read_files
+from cf4cf_cli.datasets.reading import read_files, read_table
 from cf4cf_cli.errors import InputError
 
 TWO = {("a", "x"): 4, ("b", "y"): 3}
+CELLS = st.text("a7é ,;|\t\n\"'\\", max_size=5).map("a{}z".format)
 ORDERS = (
     "order_id,date,customer,sku,quantity,price / 1,2024-01-01,ann,tea,2,4.5 / 2,2024-01-02,ann,tea,1,4.5 / "
     "3,2024-01-03,ann,tea,-1,4.5 / 4,2024-01-03,,jam,1,3 / 5,2024-01-04,bob,jam,5,3"
@@ -33,6 +38,9 @@ def column(values, header="user,item,rating / "):
         "Our ratings, all of them /  / user,item,rating / a,x,4 /  / ,, /    / b,y,3",
         "Ratings,, / Exported:,today, / user,item,rating / a,x,4 / b,y,3",
         "# ratings /  / a,x,4 / b,y,3",
+        "% weighted / a x 4 / b y 3",
+        "a,x,4,2024-01-01 10:00 / b,y,3,2024-01-01 11:00",
+        "user,item,rating,genres / a,x,4,A|B|C|D|E / b,y,3,A|B|C|D|E",
         "sep=; / user;item;rating / a;x;4 / b;y;3",
         "user,item,rating\r\na,x,4\r\nb,y,3\r\n",
         "user,item,rating\ra,x,4\rb,y,3\r",
@@ -55,15 +63,36 @@ def test_the_same_two_ratings(read, pairs, text):
     assert (pairs(reading), reading.events.feedback) == (TWO, "explicit")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_encodings(read, pairs, encoding):
     text = "user,item,rating\nJosé,x€,4\nZoë,y,3\n"
     assert pairs(read(text.encode(encoding))) == {("José", "x€"): 4, ("Zoë", "y"): 3}
 
 
-def test_an_accent_far_down_a_file_decides_its_encoding(read):
-    text = "a,x,4\n" * 100_000 + "José,y,3\n"
-    assert read(text.encode("cp1252")).user_ids.to_pylist() == ["José", "a"]
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "José"), ("cp1251", "Товар22"), ("gbk", "商品")])
+def test_an_id_that_does_not_decode_names_its_line_and_the_option(read, encoding, name):
+    text = "a,x,4\n" * 3000 + f"{name},y,3\n"
+    for options in ({}, {"drop_bad_rows": True}):
+        with pytest.raises(InputError, match=r"line 3001 does not decode: .*--encoding"):
+            read(text.encode(encoding), **options)
+    assert name in read(text.encode(encoding), encoding=encoding).user_ids.to_pylist()
+    for marked in ("utf-16", "utf-8-sig"):  # the mark goes before the option
+        assert name in read(text.encode(marked), encoding=encoding).user_ids.to_pylist()
+
+
+def test_bytes_in_unused_columns_do_not_matter(read, pairs):
+    text = "Größe\nuser,item,qty,Straße,status\na,x,4,Süd,livré\nb,y,3,Ost,livré\n"
+    assert pairs(read(text.encode("cp1252"))) == TWO
+
+
+@pytest.mark.parametrize(
+    ("header", "encoding"), [("客户编号,商品编码,数量", "gbk"), ("user,item,Quantité", "cp1252")]
+)
+def test_a_needed_header_that_does_not_decode(read, pairs, header, encoding):
+    content = f"{header}\na,x,4\nb,y,3".encode(encoding)
+    with pytest.raises(InputError, match=r"header line does not decode.*--encoding"):
+        read(content)
+    assert pairs(read(content, user_column=1, item_column=2, value_column=3)) == TWO
 
 
 def test_ids_stay_text(read):
@@ -164,8 +193,7 @@ def test_the_kind_of_feedback(read, text, feedback, extremes):
 @pytest.mark.parametrize(
     "text",
     [
-        column([4, 5, 4, 3, 99]),
-        column([-1, 6, 7, 8, 9]),
+        column([4, 5, 4, 3, 99], header=""),
         column([1] * 30 + [2] * 9 + [3], header=""),
         column([19.99, 45.5, 30], header=""),
     ],
@@ -175,9 +203,38 @@ def test_doubtful_values_are_refused(read, text):
         read(text)
 
 
+@pytest.mark.parametrize("options", [{}, {"feedback": "explicit"}])
+@pytest.mark.parametrize(
+    ("top", "rounds", "stray"),
+    [(5, 4, 7), (5, 4, 10), (5, 100, 6), (5, 100, 55), (5, 1, 99), (5, 4, -1), (10, 5, 77)],
+)
+def test_a_stray_rating_is_refused_by_its_line(read, top, rounds, stray, options):
+    text = column([3, stray, *list(range(1, top + 1)) * rounds])
+    with pytest.raises(InputError, match=rf"1 row .* line 3: '{stray}'.*--scale.*--missing.*--drop-bad-rows"):
+        read(text, **options)
+    assert read(text, missing=stray).value_range == read(text, drop_bad_rows=True).value_range == (1, top)
+    assert stray in read(text, scale=(-1, 100)).value_range
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 5, *[2, 3, 4] * 200],
+        [10, *range(1, 9)] + [7, 8] * 200,
+        [0, *[1, 2, 3, 4, 5] * 200],
+        [1, 2, 4, 5, 10],
+        [7, *[6] * 8, *[1, 2, 3, 4, 5] * 40],
+        [-10, *[1, 2, 10] * 100],
+        [100, *[20, 40, 60, 80] * 100],
+    ],
+)
+def test_rare_extremes_are_no_strays(read, values):
+    assert read(column(values)).value_range == (min(values), max(values))
+
+
 def test_a_missing_value_and_a_declared_scale(read):
     assert read(column([4, 5, 3, 99]), missing=99).value_range == (3, 5)
-    assert read(column([3, 5]), scale=(1, 5)).events.values.tolist() == [3, 5]
+    assert read(column([3, 5]), scale=(1, 5)).events.scale == (1, 5)
     with pytest.raises(InputError, match="outside 1 to 5, first on line 3: '6'"):
         read(column([3, 6]), scale=(1, 5))
 
@@ -185,7 +242,7 @@ def test_a_missing_value_and_a_declared_scale(read):
 def test_units_and_row_order_change_nothing(read):
     def fingerprint(factor, order):
         rows = [f"u{n % 9},i{n},{round((n * 7 % 5 + 1) * factor, 6)}" for n in range(40)]
-        return read("\n".join(rows[::order])).events.fingerprint
+        return read("\n".join(rows[::order])).events.fingerprint.pairs
 
     assert len({fingerprint(factor, order) for factor in (1, 0.2, 20) for order in (1, -1)}) == 1
 
@@ -213,6 +270,8 @@ def test_a_mark_before_three_digits_is_ambiguous(read, cell, decimal, value):
         (["01/02/2024 1:05 PM", "1/13/2024"], ["2024-01-02T13:05", "2024-01-13"]),
         (["01.02.2024", "2024-03-04"], ["2024-02-01", "2024-03-04"]),
         (["March 4, 2024", "5 Mar 2024"], ["2024-03-04", "2024-03-05"]),
+        (["1600000000", "1600000001000"], ["2020-09-13T12:26:40", "2020-09-13T12:26:41"]),
+        (["1600000000000000000", "1600000001"], ["2020-09-13T12:26:40", "2020-09-13T12:26:41"]),
         (["20240131", "20240201"], ["2024-01-31", "2024-02-01"]),
         (["45292", "45292.5"], ["2024-01-01", "2024-01-01T12:00"]),
     ],
@@ -232,19 +291,35 @@ def test_doubtful_and_bad_times(read):
     assert read("user,item,release_date / a,x,2024-01-01").events.times is None
 
 
-def test_equal_times_keep_the_order_of_the_file(read):
-    assert read("a,y,978300760 / a,x,978300760").events.file_rows.tolist() == [1, 0]
+@pytest.mark.parametrize("odd", ["0", "-1", "1980-01-01", "1900-01-01", "2099-12-31"])
+def test_placeholder_times(read, odd):
+    usual = ["2024-01-01", "2024-02-01"] if len(odd) > 2 else [1700000000, 1700000001]
+    text = column([*usual, odd], header="user,item,timestamp / ")
+    with pytest.raises(InputError, match=f"1 row with a placeholder time, first on line 4: '{odd}'"):
+        read(text)
+    assert read(text, drop_bad_rows=True).rows == 2 and read(text, time_column="none").rows == 3
 
 
-def test_slabs_give_the_same_result_as_one_piece(read, monkeypatch):
-    rows = [
-        f"u{n % 97},i{n % 89},{n % 5},{f'2024-01-{n % 28 + 1:02}' if n < 2900 else '13.2.2024'}"
-        for n in range(3000)
-    ]
-    whole = read("\n".join(rows))
-    monkeypatch.setattr(delimited, "MAX_LINE_BYTES", 2000)
-    monkeypatch.setattr(delimited, "SLAB_BYTES", 5000)
-    assert read("\n".join(rows)).events.fingerprint == whole.events.fingerprint
+def test_times_from_a_start_of_their_own_keep_their_order(read):
+    for step in (36, 10**7, 10**9):
+        text = " / ".join(f"u{n:03},x,{n * step}" for n in range(300))
+        assert (np.diff(read(text, time_column=3).events.times) > 0).all()
+    with pytest.raises(InputError, match=r"holds the times \(column 3"):
+        read(" / ".join(f"u{n % 9},i{n},{n * 36}" for n in range(50)))
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=6),
+    separator=st.sampled_from(",;|\t"),
+    has_blank_line=st.booleans(),
+)
+def test_both_parsers_give_back_what_the_csv_module_wrote(tmp_path, rows, separator, has_blank_line):
+    with (path := tmp_path / "table").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([("user", "item", "note"), *rows])
+        file.write("  \n" * has_blank_line)  # which pyarrow takes for a short row
+    table = read_table(path)
+    assert list(zip(*table.to_pydict().values(), strict=True)) == rows
 
 
 @pytest.mark.parametrize(
@@ -254,8 +329,9 @@ def test_slabs_give_the_same_result_as_one_piece(read, monkeypatch):
         (b"user,item,rating\n", "no rows"),
         (b"a\nb\n", "one cell"),
         (b"<!DOCTYPE html><p>a, b</p>", "web page"),
-        (bytes(range(256)), "no text"),
+        (b"\x89PNG" + bytes(range(256)), "no text"),
         (b"a," * 2**21, "not a table"),
+        (b"a," * 150_000, "150,001 columns, and the limit is 1,000.*--wide"),
         (b"a,x\n" * 2**20 + b"a," * 2**23, "not a table"),
         (b"user,item,liked\na,x,yes\nb,y,no", "not a number"),
         (b"user,item,rating\na,x,4,5,\nb,y,3,5,", "without the usual 3 cells"),
@@ -273,7 +349,7 @@ def test_several_files_and_a_test_file(tmp_path, pairs):
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
     reading = read_files([tmp_path / "1", tmp_path / "2"], test=[tmp_path / "test"])
-    assert (pairs(reading), reading.events.in_test.tolist()) == (TWO, [False, True])
+    assert (pairs(reading), reading.events.in_test.tolist()) == (TWO, [False, False, True])
     with pytest.raises(InputError, match="has a value column"):
         read_files([tmp_path / "1", tmp_path / "events"])
     with pytest.raises(InputError, match="absent: does not exist"):

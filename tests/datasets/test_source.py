@@ -44,7 +44,7 @@ def test_own_files_lie_beside_the_config_and_the_name_is_only_a_label(tmp_path):
     loaded = load_dataset(spec, tmp_path / "data")
     assert local_files(spec, tmp_path / "data") == [tmp_path / "train", tmp_path / "test"]
     assert (loaded.family, loaded.generated, loaded.events.scale) == ("../x", False, (0, 10))
-    assert loaded.events.in_test.tolist() == [False, True, False]
+    assert loaded.events.in_test.tolist() == [False, True, False, False]
     assert loaded.notes == ["merged 1 repeat of a user and item: the latest rating counts"]
 
 

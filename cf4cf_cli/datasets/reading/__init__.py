@@ -1,51 +1,138 @@
 """The one reader: files or a data frame in, `Events` and an account of the reading out.
 
-`archives` unpacks a file and `formats` opens it as a `Table`. `columns` finds which column is which, and
-`long` or `wide` turns the cells into `Rows`. `assembly` joins the files and asks `feedback` what the values
-mean. They load on first use, so that checking a config does not import pyarrow.
+`formats` opens a file as a `Table`, `columns` finds which column is which, `rows` codes and filters the rows,
+and `dataset` joins the files. They load on first use, so that checking a config does not import pyarrow.
 """
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cf4cf_cli.datasets.reading.account import Reading
+import numpy as np
+
+from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.reading import names
 from cf4cf_cli.datasets.reading.options import ReadOptions
+from cf4cf_cli.errors import InputError
+from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
-    from cf4cf_cli.datasets.reading.table import Table
+REVISION = 3  # raise it when the same file and options could give other events
 
-__all__ = ["REVISION", "ReadOptions", "Reading", "read_files", "read_frame"]
 
-REVISION = 2  # raise it when the same file and options could give other ratings
+@dataclass(frozen=True)
+class FileAccount:
+    name: str
+    format: str  # such as "comma-separated text with a header"
+    columns: dict[str, str]  # from user, item, value and time to the file's column
+    unused: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    events: Events
+    files: list[FileAccount]
+    rows: int  # those that were kept
+    dropped: dict[str, int]  # how many rows were left out, by reason
+    value_range: tuple[float, float]  # as in the file; events count 1
+    feedback_reason: str
+    warnings: list[str]
+    frame_users: "pd.api.extensions.ExtensionArray | None"  # by code, the ids as a data frame gave them
+    frame_items: "pd.api.extensions.ExtensionArray | None"
+
+    @property
+    def user_ids(self) -> "pa.Array":
+        """Text, by code. Codes follow the sorted ids, so the order of the rows plays no part."""
+        return self.events.user_ids
+
+    @property
+    def item_ids(self) -> "pa.Array":
+        return self.events.item_ids
+
+    @property
+    def duplicates(self) -> int:
+        return self.rows - self.events.shape.ratings
+
+    @property
+    def notes(self) -> list[str]:
+        """What was merged or left out, and what looks odd."""
+        notes = [f"left out {counted(count, 'row')} with {reason}" for reason, count in self.dropped.items()]
+        if duplicates := self.duplicates:
+            rule = "the latest rating counts" if self.events.feedback == "explicit" else "they add up"
+            notes.append(f"merged {counted(duplicates, 'repeat')} of a user and item: {rule}")
+        return notes + self.warnings
+
+    def describe(self) -> list[str]:
+        """A few lines that let a user check the reading."""
+        lines = []
+        for file in self.files:
+            lines.append(f"{file.name}: {file.format}")
+            lines.append("columns: " + ", ".join(f"{role} = {name}" for role, name in file.columns.items()))
+        span = "from {:g} to {:g}".format(*self.events.scale or self.value_range)
+        kind = {"explicit": f"explicit ratings {span}", "counts": f"counts {span}", "events": "events"}
+        lines.append(f"feedback: {kind[self.events.feedback]} ({self.feedback_reason})")
+        if (marks := self.events.is_target) is not None:
+            lines.append(f"targets: {marks.sum():,} of {counted(len(marks), 'row')}; only they count as hits")
+        return lines + self.notes
 
 
 def read_files(
     paths: Sequence[Path], options: ReadOptions | None = None, test: Sequence[Path] = ()
 ) -> Reading:
     """Read several files as one dataset. The rows of `test` files are marked for a given split."""
-    from cf4cf_cli.datasets.reading.formats import open_table
+    from cf4cf_cli.datasets.reading import dataset, formats
 
+    if not paths:
+        raise InputError("there is no file to read")
     options = options or ReadOptions()
-    return _read([open_table(Path(path), options) for path in (*paths, *test)], options, len(test))
+    with ExitStack() as stack:
+        tables = [stack.enter_context(formats.open_table(Path(path), options)) for path in (*paths, *test)]
+        return dataset.read_tables(tables, options, len(test))
 
 
 def read_frame(frame: "pd.DataFrame", options: ReadOptions | None = None) -> Reading:
-    from cf4cf_cli.datasets.reading.formats import open_frame
+    import pandas as pd
 
-    return _read([open_frame(frame)], options or ReadOptions(), 0)
+    from cf4cf_cli.datasets.reading import dataset, formats
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"the data is a {type(frame).__name__}; make a pandas DataFrame of it")
+    if any(name and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    options = options or ReadOptions()
+    return dataset.read_tables([formats.frame_table(frame, options)], options, frame=frame)
 
 
-def _read(sources: list[AbstractContextManager["Table"]], options: ReadOptions, n_tests: int) -> Reading:
-    from cf4cf_cli.datasets.reading.assembly import assemble
-    from cf4cf_cli.datasets.reading.long import long_rows
-    from cf4cf_cli.datasets.reading.wide import wide_rows
+def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
+    """A side file, such as lists, ids or titles, as text. Without a header, every column's name is empty."""
+    import pyarrow as pa
 
-    parts = []
-    for source in sources:
-        with source as table:
-            parts.append((wide_rows if options.wide else long_rows)(table, options))
-    return assemble(parts, options, n_tests)
+    from cf4cf_cli.datasets.reading import cells, formats, table
+
+    options = options or ReadOptions()
+    with formats.open_table(Path(path), options) as found, table.naming(found.name):
+        is_split = found.format.startswith("space") and found.width == 2 and not options.separator
+        if not is_split or found.header or all(map(cells.is_code, found.cells(0))):
+            texts = pa.table(columns := found.texts(), found.header or [""] * found.width)
+            return texts.filter(np.logical_or.reduce([cells.matching(it, ".") for it in columns]))
+    return read_table(path, options.model_copy(update={"separator": "none"}))  # names, such as "Gadget 25"
+
+
+def find_id_column(table: "pa.Table", role: str) -> int | None:
+    """The column of a side file whose name fits "user" or "item" best, or None. A tie is an `InputError`."""
+    found = names.best(table.column_names, names.USER if role == "user" else names.ITEM)
+    if len(found) > 1:
+        raise InputError(f"both column {found[0] + 1} and {found[1] + 1} may hold the {role}s; rename one")
+    return found[0] if found else None
+
+
+def normalize_ids(ids: "pa.Array | pa.ChunkedArray") -> "pa.Array":
+    """A whole column of ids, of any type, as the text that the reader makes of them. A gap becomes empty."""
+    from cf4cf_cli.datasets.reading.cells import encode, plain_ids
+
+    return plain_ids(encode(ids)).decoded()

@@ -7,8 +7,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -19,24 +18,14 @@ from cf4cf_cli.errors import InputError, suggest
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_NESTING = 4
 
-_DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d(1AY|\x17rE)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_NOT_DATA = re.compile(r"(^|/)(\.[^./]|__MACOSX|read_?me|licen[cs]e)|\.(md|html?|pdf)$", re.IGNORECASE)
-# zipfile raises RuntimeError for a password or an unknown compression method.
-DAMAGE = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    lzma.LZMAError,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    ValueError,
+_DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d(1AY|\x17rE)": bz2, rb"\xfd7zXZ": lzma}
+_OWN_FORMATS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "format.npy"}  # workbooks and npz
+_NOT_DATA = re.compile(
+    r"(^|/)(\.[^./]|__MACOSX|_SUCCESS|read_?me|licen[cs]e)|\.(md|html?|pdf)$", re.IGNORECASE
 )
+# zipfile raises RuntimeError for a password or an unknown compression method.
+_BAD_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error)
+DAMAGE = (*_BAD_ARCHIVE, EOFError, OSError, RuntimeError, ValueError)
 
 
 def unpack(path: Path, member: str | None, scratch: Path) -> tuple[Path, list[str]]:
@@ -46,14 +35,15 @@ def unpack(path: Path, member: str | None, scratch: Path) -> tuple[Path, list[st
     """
     trail: list[str] = []
     for depth in range(MAX_NESTING + 1):
-        with path.open("rb") as file:
-            start = file.read(512)
         try:
-            with _inner_file(path, start, member) as (content, name):
+            with ExitStack() as stack:
+                content, name = _inner_file(path, member, stack)
                 if content is None:
                     return path, trail
-                path = scratch / f"unpacked-{depth}"
-                _copy(content, path)
+                with content, (path := scratch / f"unpacked-{depth}").open("wb") as copy:
+                    while block := content.read(2**22):
+                        refuse_oversize(copy.tell() + len(block))
+                        copy.write(block)
         except InputError:
             raise
         except DAMAGE as error:
@@ -69,30 +59,22 @@ def refuse_oversize(n_bytes: int) -> None:
         raise InputError(f"unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB; unpack it yourself")
 
 
-@contextmanager
-def _inner_file(
-    path: Path, start: bytes, member: str | None
-) -> Iterator[tuple[IO[bytes] | None, str | None]]:
+def _inner_file(path: Path, member: str | None, stack: ExitStack) -> tuple[IO[bytes] | None, str | None]:
     """The content and the member's name; a plain file has neither, and a compressed one has no member."""
-    if decompress := next((opener for mark, opener in _DECOMPRESSORS.items() if re.match(mark, start)), None):
-        with decompress(path) as content:
-            yield content, None
-    elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        with zipfile.ZipFile(path) as archive:
-            sizes = {info.filename: info.file_size for info in archive.infolist() if not info.is_dir()}
-            if _WORKBOOK_PARTS & set(sizes):
-                refuse_oversize(sum(sizes.values()))
-                yield None, None
-            else:
-                name = _choose(list(sizes), member)
-                refuse_oversize(sizes[name])
-                yield archive.open(name), name
-    elif start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start:
-        with tarfile.open(path) as tar:
-            name = _choose([info.name for info in tar if info.isfile()], member)
-            yield tar.extractfile(name), name
-    else:
-        yield None, None
+    start = stack.enter_context(path.open("rb")).read(512)
+    for mark, module in _DECOMPRESSORS.items():
+        if re.match(mark, start):
+            return module.open(path), None
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        sizes = {info.filename: info.file_size for info in archive.infolist() if not info.is_dir()}
+        name = None if _OWN_FORMATS & set(sizes) else _choose(list(sizes), member)
+        refuse_oversize(sizes[name] if name else sum(sizes.values()))
+        return archive.open(name) if name else None, name
+    if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start:
+        tar = stack.enter_context(tarfile.TarFile(path))
+        return tar.extractfile(name := _choose([info.name for info in tar if info.isfile()], member)), name
+    return None, None
 
 
 def _choose(names: list[str], member: str | None) -> str:
@@ -105,16 +87,10 @@ def _choose(names: list[str], member: str | None) -> str:
     names = [name for name in names if not _NOT_DATA.search(name)]
     if not names:
         raise InputError("is an archive without a data file")
+    if sum(bool(re.search(r"(^|/)part-\d", name)) for name in names) > 1:
+        raise InputError("holds one table in several parts; unpack it, and name its folder or all its files")
     found = names if len(names) == 1 else [n for n in names if "rating" in PurePosixPath(n).name.lower()]
     if len(found) != 1:
-        raise InputError(
-            f"holds several files; set {option('member')} to one of {', '.join(map(excerpt, names[:30]))}"
-        )
+        choices = ", ".join(map(excerpt, names[:30]))
+        raise InputError(f"holds several files; set {option('member')} to one of {choices}")
     return found[0]
-
-
-def _copy(content: IO[bytes], target: Path) -> None:
-    with content, target.open("wb") as file:
-        while block := content.read(2**22):
-            refuse_oversize(file.tell() + len(block))
-            file.write(block)

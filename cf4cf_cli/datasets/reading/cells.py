@@ -1,8 +1,10 @@
-"""What single cells look like, and whole columns as codes or numbers."""
+"""What single cells look like, and whole columns as codes, ids or numbers."""
 
 import re
 import unicodedata
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +13,8 @@ import pyarrow.compute as pc
 from cf4cf_cli.datasets.reading.options import option
 from cf4cf_cli.errors import InputError
 
-if TYPE_CHECKING:
-    from cf4cf_cli.datasets.reading.many_ids import IdTable
-
-MANY_IDS = 50_000  # beyond this, a further slab is worth loading numba for
+UNDECODED = "\uffff"  # stands for bytes that do not decode; Unicode keeps it free for such uses
+LIST_MARK = "\x1e"  # joins the elements of a list into one text
 
 _BLANKS = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "\\n"}
 _TRUTHS = {"true": "1", "false": "0"}
@@ -22,30 +22,41 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)(e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{4}|\d\d))($|[ T,])"
+    r"((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d{4}|\d\d))($|[ T,])"
     rf"|([a-z]+,? )?(\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}|{_MONTH}\.? +\d\d?(st|nd|rd|th)?)[-., ]+\d\d",
     re.IGNORECASE,
 )
 # Seconds from 1989 to 2039, or a finer unit; or a date as eight digits.
 _NUMERIC_TIME = re.compile(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}){0,3}([.,]\d+)?|(19|20)\d\d[01]\d[0-3]\d")
+_SAVED_AS_FLOAT = r"^(-?\d+)[.,]0+$"
+_SAVED_BY_NUMPY = r"^\d\.\d{18}e\+(0\d|1[0-4])$"
 _LARGEST = 1e30  # sums must fit in single precision
 
 
-class Coded(NamedTuple):
-    """A column as indices into a list of texts."""
+class Categorical(NamedTuple):
+    """A column as indices into a list of texts. A text may be listed twice."""
 
     codes: np.ndarray  # int32
     texts: pa.Array
 
-    def take(self, rows: np.ndarray) -> "Coded":
-        return Coded(self.codes[rows], self.texts)
+    def take(self, rows: np.ndarray) -> "Categorical":
+        return Categorical(self.codes[rows], self.texts)
 
     def text(self, row: int) -> str:
         return self.texts[self.codes[row]].as_py()
 
+    def decoded(self) -> pa.Array:
+        return self.texts.take(to_arrow(self.codes))
+
     def equals(self, text: str) -> np.ndarray:
-        is_as_long = to_numpy(pc.utf8_length(self.texts)) == len(text)
+        is_as_long = to_numpy(pc.binary_length(self.texts)) == len(text.encode())
         return self.where(is_as_long & (to_numpy(pc.find_substring(self.texts, text)) == 0))
+
+    def map(self, test: Callable[[str], bool]) -> np.ndarray:
+        return np.array(list(map(test, self.texts.to_pylist())), bool)
+
+    def matches(self, pattern: str) -> np.ndarray:
+        return self.where(matching(self.texts, pattern))
 
     def where(self, is_such: np.ndarray) -> np.ndarray:
         """A mask of the texts as one of the rows."""
@@ -55,6 +66,11 @@ class Coded(NamedTuple):
 def is_blank(cell: str) -> bool:
     """Whether a cell stands where a number is missing. Ids are never judged so: `NA` is an id."""
     return cell.strip().lower() in _BLANKS
+
+
+def is_code(cell: str) -> bool:
+    """Whether a cell is one word with a digit in it, as most ids are."""
+    return bool(re.fullmatch(r"(?=\D*\d)[\w-]+", cell))
 
 
 def is_number(cell: str) -> bool:
@@ -71,67 +87,82 @@ def is_time(cell: str) -> bool:
 
 def cell_text(cell: object) -> str:
     """A typed cell as a text file would hold it."""
-    if isinstance(cell, float | np.floating) and cell.is_integer():
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) <= 2**53:
         return str(int(cell))
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return LIST_MARK.join(map(cell_text, cell))
+    if isinstance(cell, bytes):
+        text = cell.decode(errors="surrogateescape")
+        return text if text.isprintable() else str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
     return "" if cell is None else str(cell)
 
 
 def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Cells of any type as text. A null becomes an empty text."""
-    if pa.types.is_floating(cells.type):
-        # A gap makes floats of whole numbers, and a long id must not then become "1.2e+12".
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
-        if pc.all(pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**62))).as_py():
-            cells = cells.cast(pa.int64())
+    if re.search("binary|list|extension|float|double", str(cells.type)):
+        # A gap makes floats of whole numbers, and pyarrow would write a long id as "1.2e+12".
+        values = (
+            cells.to_numpy(zero_copy_only=False) if pa.types.is_floating(cells.type) else cells.to_pylist()
+        )
+        return pa.array([cell_text(cell) if cell == cell else "" for cell in values], pa.string())
     cells = cells.cast(pa.string())
     return cells.fill_null("") if cells.null_count else cells
 
 
-class Coder:
-    """Codes a column slab by slab, so that its text is never in memory whole."""
-
-    def __init__(self) -> None:
-        self._codes: list[np.ndarray] = []
-        self._known: list[pa.Array] = []
-        self._many: IdTable | None = None
-
-    def add(self, slab: pa.ChunkedArray) -> None:
-        if pa.types.is_dictionary(slab.type):
-            slab = slab.cast(slab.type.value_type)
-        if self._many is None and pa.types.is_string(slab.type) and sum(map(len, self._known)) > MANY_IDS:
-            from cf4cf_cli.datasets.reading.many_ids import IdTable
-
-            self._many = IdTable()
-            # A null and an empty text become one id, so the codes so far may have to change.
-            recoding = self._many.codes(as_text(pa.chunked_array(self._known)))
-            self._codes = [recoding[codes] for codes in self._codes]
-        if self._many:
-            self._codes.append(self._many.codes(as_text(slab)))
-            return
-        # Codes follow the order of first sight, so the known cells keep theirs by going first.
-        cells = pa.chunked_array([*self._known, *slab.chunks], slab.type)
-        coded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
-        self._codes.append(to_numpy(coded.indices)[len(cells) - len(slab) :])
-        self._known = [coded.dictionary]
-
-    def finish(self) -> Coded:
-        """The cells as text, without spaces at their ends."""
-        texts = self._many.texts() if self._many else as_text(*self._known)
-        return Coded(np.concatenate(self._codes), pc.utf8_trim_whitespace(texts))
+def encode(column: pa.Array | pa.ChunkedArray) -> Categorical:
+    """A column of any type as text, without spaces at the ends."""
+    column = pa.chunked_array([column]) if isinstance(column, pa.Array) else column
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.cast(column.type.storage_type)
+    if pa.types.is_nested(column.type) or column.type in (pa.float16(), pa.null()):
+        column = pa.chunked_array(map(as_text, column.chunks), pa.string())
+    coded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+    return Categorical(to_numpy(coded.indices), pc.utf8_trim_whitespace(as_text(coded.dictionary)))
 
 
-def code(column: pa.ChunkedArray) -> Coded:
-    coder = Coder()
-    coder.add(column)
-    return coder.finish()
+def stacked(columns: list[Categorical]) -> Categorical:
+    """The columns one below another."""
+    offsets = np.cumsum([0, *(len(column.texts) for column in columns)]).tolist()
+    codes = [column.codes + offset for column, offset in zip(columns, offsets, strict=False)]
+    return Categorical(np.concatenate(codes), pa.concat_arrays([column.texts for column in columns]))
 
 
-def joined(columns: list[Coded]) -> Coded:
-    """The columns one below another, with each text listed once."""
-    texts = pa.concat_arrays([column.texts for column in columns]).dictionary_encode()
-    recodings = np.split(to_numpy(texts.indices), np.cumsum([len(column.texts) for column in columns[:-1]]))
-    codes = [recoding[column.codes] for recoding, column in zip(recodings, columns, strict=True)]
-    return Coded(np.concatenate(codes), texts.dictionary)
+def plain_ids(ids: Categorical) -> Categorical:
+    """With accents composed, and `12.0` as `12` if the column is whole numbers that were saved as floats."""
+    texts = ids.texts
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
+    if not matching(texts, f"{_SAVED_AS_FLOAT}|{_SAVED_BY_NUMPY}").any():
+        return Categorical(ids.codes, texts)
+    cells = [
+        cell_text(float(cell)) if re.match(_SAVED_BY_NUMPY, cell) else re.sub(_SAVED_AS_FLOAT, r"\1", cell)
+        for cell in texts.to_pylist()
+    ]
+    others = [cell for cell in cells if not re.fullmatch(r"-?\d+", cell) and not is_blank(cell)]
+    # A few words may be guests, a total or a repeated header. Beside `1.5`, however, `1.0` is a name.
+    if 2 * len(others) < len(cells) and not any(map(is_number, others)):
+        texts = pa.array(["" if cell.lower() == "nan" else cell for cell in cells])
+    return Categorical(ids.codes, texts)
+
+
+def sorted_ids(ids: Categorical) -> Categorical:
+    """Recoded in sorted order, with each text that is used listed once."""
+    is_used = np.zeros(len(ids.texts), bool)
+    is_used[ids.codes] = True
+    texts = ids.texts.take(to_arrow(np.flatnonzero(is_used)))
+    ranks = to_numpy(pc.rank(texts, tiebreaker="dense")).astype(np.int32) - 1
+    one_of_each = np.zeros(ranks.max() + 1, np.int64)
+    one_of_each[ranks] = np.arange(len(ranks))
+    recoding = np.zeros(len(is_used), np.int32)
+    recoding[is_used] = ranks
+    return Categorical(recoding[ids.codes], texts.take(to_arrow(one_of_each)))
+
+
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Which texts hold the regular expression."""
+    return to_numpy(pc.match_substring_regex(texts, pattern).cast(pa.uint8())).astype(bool)
 
 
 # pyarrow's own conversions import pandas, which takes longer than reading a small file.

@@ -1,116 +1,193 @@
-"""Opening any supported file, or a data frame, as a `Table`. An error while it is open gains its name."""
+"""Opening any supported file, or a data frame, as a `Table`. A file's first bytes tell its format."""
 
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pyarrow as pa
 
-from cf4cf_cli.datasets.reading.archives import unpack
-from cf4cf_cli.datasets.reading.cells import cell_text
-from cf4cf_cli.datasets.reading.delimited import text_table
-from cf4cf_cli.datasets.reading.encoding import as_utf8
-from cf4cf_cli.datasets.reading.options import ReadOptions
-from cf4cf_cli.datasets.reading.records import json_table
-from cf4cf_cli.datasets.reading.sheets import sheet_table
-from cf4cf_cli.datasets.reading.table import SAMPLE_ROWS, Slab, Table, excerpt
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.datasets.reading import names
+from cf4cf_cli.datasets.reading.archives import DAMAGE, unpack
+from cf4cf_cli.datasets.reading.cells import as_text, cell_text
+from cf4cf_cli.datasets.reading.header import MAX_TITLE_ROWS, find_start, names_ids
+from cf4cf_cli.datasets.reading.options import ReadOptions, option
+from cf4cf_cli.datasets.reading.table import (
+    MAX_COLUMNS,
+    SAMPLE_ROWS,
+    Records,
+    Table,
+    excerpt,
+    is_filled,
+    naming,
+)
+from cf4cf_cli.datasets.reading.text import open_text, text_table
+from cf4cf_cli.errors import InputError, unknown
 
-if TYPE_CHECKING:
-    import pandas as pd
+# Numbers stay text, so that a long id keeps all its digits, and 7 and "7" are one id.
+_decode_json = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
 
 
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     with TemporaryDirectory(prefix="cf4cf-") as scratch:
-        with _naming(str(path)):
-            if not path.is_file():
+        with naming(str(path)):
+            if not (path.is_file() or path.is_dir()):
                 raise InputError("is not a regular file" if path.exists() else "does not exist")
-            plain, members = unpack(path, options.member, Path(scratch))
-        name = " > ".join([str(path), *map(excerpt, members)])
-        with _naming(name):
-            table = _plain_table(plain, options, Path(scratch))
-            table.name = name
-            yield table
+            plain, members = unpack(path, options.member, Path(scratch)) if path.is_file() else (path, [])
+        with naming(name := " > ".join([str(path), *map(excerpt, members)])):
+            table = (_parquet_table(path) if path.is_dir() else _file_table(plain, options)).check_size(
+                options.wide
+            )
+        yield replace(table, name=name)
 
 
-@contextmanager
-def open_frame(frame: "pd.DataFrame") -> Iterator[Table]:
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"the data is a {type(frame).__name__}; make a pandas DataFrame of it")
-    is_unnamed = list(frame.columns) == list(range(frame.shape[1]))
-    if any(name and name not in frame.columns for name in frame.index.names):
-        frame, is_unnamed = frame.reset_index(allow_duplicates=True), False
-
-    def slabs(columns: Sequence[int]) -> Iterator[Slab]:
-        yield [_frame_column(frame.iloc[:, column]) for column in columns]
-
-    head = frame.head(SAMPLE_ROWS).astype(object)
-    sample = [list(map(cell_text, row)) for row in head.where(head.notna(), None).to_numpy()]
-    header = None if is_unnamed else list(map(str, frame.columns))
-    with _naming("the data frame"):
-        yield Table("a data frame", header, sample, slabs, _row_number, "the data frame")
+def _file_table(path: Path, options: ReadOptions) -> Table:
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"PAR1\x15"):
+        return _parquet_table(path)
+    if start.startswith(b"%%MatrixMarket") or (start.startswith(b"PK\x03\x04") and b".npy" in start):
+        return _sparse_table(path, is_npz=start.startswith(b"PK"))
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _sheet_table(path, options)
+    with open_text(path, options.encoding) as text:
+        opening = "".join(text.read(4096).split()).lower()
+    if opening.startswith(('{"', "[{", "[]")):
+        return _json_table(path, options, is_array=opening.startswith("["))
+    if opening.startswith(("<!doctype", "<html", "<?xml", "%pdf-")):
+        raise InputError("is a web page or a document; export the ratings as CSV")
+    return text_table(path, options)
 
 
-def _frame_column(cells: "pd.Series") -> pa.ChunkedArray:
+def frame_table(frame: Any, options: ReadOptions) -> Table:
+    def sample(at: int) -> list[str]:
+        return as_text(frame_column(frame.iloc[:SAMPLE_ROWS, at])).to_pylist()
+
+    def load(wanted: Sequence[int]) -> list[pa.ChunkedArray]:
+        return [frame_column(frame.iloc[:, at]) for at in wanted]
+
+    header = None if list(frame.columns) == list(range(frame.shape[1])) else list(map(str, frame.columns))
+    with naming(Table.name):
+        return Table("a data frame", header, frame.shape[1], sample, load).check_size(options.wide)
+
+
+def frame_column(cells: Any) -> pa.ChunkedArray:
     """Plain types as they are. Others, such as periods or a mixture of types, are compared as text."""
     import pandas as pd
 
-    kind = cells.dtype.categories.dtype if isinstance(cells.dtype, pd.CategoricalDtype) else cells.dtype
-    is_plain = kind.kind in "biufM" and kind != "float16" and not isinstance(kind, pd.SparseDtype)
-    if not (is_plain or isinstance(kind, pd.StringDtype)):
+    held = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    is_plain = held.dtype.kind in "biufM" and not isinstance(held.dtype, pd.SparseDtype)
+    if not is_plain and pd.api.types.infer_dtype(held) != "string":
         cells = pd.Series(cells.to_numpy(object), dtype=object).map(cell_text, na_action="ignore")
     return pa.table({"cells": cells}).column(0)
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    except (OSError, pa.ArrowException, UnicodeError, OverflowError) as error:
-        raise InputError(f"{name}: cannot be read ({excerpt(str(error))})") from None
-
-
-def _plain_table(path: Path, options: ReadOptions, scratch: Path) -> Table:
-    """A file's first bytes tell its format. Its name plays no part."""
-    with path.open("rb") as file:
-        start = file.read(8)
-    if start.startswith(b"PAR1\x15"):
-        return _parquet_table(path)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return sheet_table(path, options)
-    path = as_utf8(path, options.encoding, scratch)
-    with path.open("rb") as file:
-        start = b"".join(file.read(4096).split()).lower()
-    if start.startswith((b'{"', b"[{", b"[]")):
-        return json_table(path, is_array=start.startswith(b"["))
-    if start.startswith((b"<!doctype", b"<html", b"<?xml", b"%pdf-")):
-        raise InputError("is a web page or a document; export the ratings as CSV")
-    return text_table(path, options, scratch)
-
-
 def _parquet_table(path: Path) -> Table:
-    from pyarrow.parquet import ParquetFile
+    """A file, or a folder of parts whose subfolders, such as `day=3`, give further columns."""
+    from pyarrow import dataset
 
-    with ParquetFile(path) as file:
-        flat = (field.name for field in file.schema_arrow if not pa.types.is_nested(field.type))
-        header = [name for name in dict.fromkeys(flat) if name != "__index_level_0__"]
-        first = islice(file.iter_batches(SAMPLE_ROWS, columns=header), 1)
-        sample = [[cell_text(row[name]) for name in header] for batch in first for row in batch.to_pylist()]
+    if path.is_dir() and not any(path.rglob("*.parquet")):
+        raise InputError("is a folder without parquet parts; name its files instead")
+    form = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
+    parts = dataset.dataset(path, format=form, partitioning="hive" if path.is_dir() else None)
+    kinds = {field.name: str(field.type) for field in parts.schema if field.name != "__index_level_0__"}
+    flat = (name for name, kind in kinds.items() if "struct<" not in kind and "map<" not in kind)
+    header = [name for name in flat if "list<" not in kinds[name] or _is_wanted_list(name)]
+    first = parts.head(SAMPLE_ROWS, columns=header)
 
-    def slabs(columns: Sequence[int]) -> Iterator[Slab]:
-        with ParquetFile(path) as file:
-            yield [file.read([header[column]]).column(0) for column in columns]
+    def sample(at: int) -> list[str]:
+        with suppress(pa.ArrowException, OverflowError):  # an odd cell matters only if its column is used
+            return as_text(first.column(at)).to_pylist()
+        return [""] * len(first)
 
-    return Table("parquet", header, sample, slabs, _row_number)
+    def load(wanted: Sequence[int]) -> list[pa.ChunkedArray]:
+        return parts.to_table(columns=[header[at] for at in wanted]).columns
+
+    return Table("parquet", header, len(header), sample, load)
 
 
-def _row_number(row: int) -> str:
-    return f"row {row + 1}"
+def _is_wanted_list(name: str) -> bool:
+    return bool(names.best([name], names.ITEM + names.RATING)) or names.is_item_list(name)
+
+
+def _sparse_table(path: Path, is_npz: bool) -> Table:
+    """Matrix Market numbers rows and columns from 1, and SciPy from 0. Those numbers are the ids."""
+    from scipy import io, sparse
+
+    try:
+        matrix = sparse.load_npz(path) if is_npz else io.mmread(path)
+        if hasattr(matrix, "check_format"):
+            matrix.check_format()  # converting a damaged matrix would read out of bounds
+        entries = sparse.coo_array(matrix)
+        users, items = (axis + (not is_npz) for axis in entries.coords)
+    except (*DAMAGE, LookupError, TypeError, AttributeError, MemoryError) as error:
+        raise InputError(f"is not a readable sparse matrix ({excerpt(str(error))}); save it as CSV") from None
+    format_ = "a sparse matrix with a row for each user and a column for each item"
+    return Table.of_columns(format_, ["user", "item", "value"], [users, items, entries.data])
+
+
+def _json_table(path: Path, options: ReadOptions, is_array: bool) -> Table:
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        with open_text(path, options.encoding) as file:
+            for line, text in enumerate([file.read()] if is_array else file, 1):
+                try:
+                    found = _decode_json(text if is_array else f"[{text}]")
+                except (ValueError, RecursionError) as error:
+                    raise InputError(
+                        f"line {line} is not valid JSON ({error}); write an object on each line"
+                    ) from None
+                if not all(isinstance(it, dict) for it in found):
+                    raise InputError(
+                        "is JSON of another shape; write an object with named fields on each line"
+                    )
+                yield from enumerate(found, line)
+
+    def is_flat(key: str, cell: Any) -> bool:
+        parts = cell if isinstance(cell, list) and _is_wanted_list(key) else [cell]
+        return not any(isinstance(part, dict | list) for part in parts)
+
+    def records() -> Records:
+        return ((number, [cell_text(it.get(key)) for key in header]) for number, it in objects())
+
+    first = [it for _, it in islice(objects(), SAMPLE_ROWS)]
+    header = list(dict.fromkeys(key for it in first for key in it if is_flat(key, it[key])))
+    if first and not 0 < len(header) <= MAX_COLUMNS and not (header and options.wide):
+        raise InputError("is JSON of another shape; write a flat object for each rating, one to a line")
+    return Table.of_rows("JSON", header, "record" if is_array else "line", records)
+
+
+def _sheet_table(path: Path, options: ReadOptions) -> Table:
+    """The one sheet with a table or, of several, the one that names a user and an item column."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def rows_of(sheet: Any, most: int | None = None) -> dict[int, list[str]]:
+        rows = (list(map(cell_text, row)) for row in sheet.to_python(nrows=most))
+        return {number: row for number, row in enumerate(rows, sheet.start[0] + 1) if is_filled(row)}
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        if options.sheet and options.sheet not in book.sheet_names:
+            raise unknown("sheet", options.sheet, book.sheet_names)
+        wanted = [options.sheet] if options.sheet else book.sheet_names
+        sheets = [
+            it for name in wanted if (it := book.get_sheet_by_name(name, load_merged_cells=False)).width
+        ]
+    except CalamineError as error:
+        raise InputError(f"is not a readable workbook ({excerpt(str(error))}); save it as CSV") from None
+    sheets = [it for it in sheets if it.width > 1] or sheets
+    sheets = [it for it in sheets if any(map(names_ids, rows_of(it, MAX_TITLE_ROWS).values()))] or sheets
+    if len(sheets) > 1:
+        choices = ", ".join(excerpt(sheet.name) for sheet in sheets)
+        raise InputError(f"has several sheets of data; set {option('sheet')} to one of {choices}")
+    rows = list(rows_of(sheets[0]).items()) if sheets else []
+    start = find_start([row for _, row in rows[:SAMPLE_ROWS]], options)
+    data = [(number, start.fitted(row)) for number, row in rows[start.first_row :]]
+    return Table.of_rows(
+        f"sheet '{excerpt(sheets[0].name)}' {start.remark}", start.header, "row", data.__iter__
+    )

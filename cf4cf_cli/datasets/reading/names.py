@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 Tiers = tuple[str, ...]
 
 USER: Tiers = (
     "user uid usr customer cust client member reviewer rater voter visitor buyer shopper reader listener "
-    "viewer player student learner subscriber person kunde kunden benutzer nutzer utilisateur usuario "
-    "cliente utente klant gebruiker",
+    "viewer player student learner subscriber person household kunde kunden benutzer nutzer utilisateur "
+    "usuario cliente utente klant gebruiker",
     "account profile email customeremail useremail u",
-    "session basket cart",
+    "session basket cart",  # containers, which stand in only where there is no person
 )
 ITEM: Tiers = (
     "item iid product prod sku lineitemsku lineitemname asin isbn article stock movie film book song track "
@@ -24,43 +26,69 @@ RATING: Tiers = (
     "rate score vote grade preference like liked",
 )
 COUNT: Tiers = (
-    "count cnt play playcount listen listencount clicks views visits purchases checkins frequency freq",
+    "count cnt play playcount listen listencount clicks views visits purchases checkins frequency freq "
+    "pageviews downloads streams",
     "weight hours playtime clicked click purchased purchase bought viewed watched",
 )
 VALUE: Tiers = ("value feedback label response r",)  # ratings or counts: the content decides
+ORDER: Tiers = ("order invoice transaction receipt", "name")  # Shopify numbers its orders under "Name"
 TIME: Tiers = ("timestamp ts unixtime epoch unixreviewtime", "datetime date datum fecha", "time zeit t")
 
 _QUANTITY = {"quantity", "qty", "units", "menge", "anzahl", "quantite", "cantidad"}
 _NOT_BOUGHT = {"stock", "inventory", "available", "per", "refunded", "returned", "canceled", "cancelled"}
 _AGGREGATE = {"avg", "average", "mean", "total", "num", "number", "n", "min", "max", "age", "credit"}
-# Numbers that say nothing of a user's taste, however much they look like ratings.
-_OTHER = re.compile(
-    r"price|cost|amount|total|revenue|discount|tax|order|invoice|year|month|week|hour|category|genre|gender"
-    r"|preis|prix|precio|index|unnamed|^(age|row)?$|(id|no|number)$"
-)
-# Facts about a user or an item, which are no ids however well they would do as such.
-_ATTRIBUTE = re.compile(r"year|price|category|genre|gender|country|city|director|^(age|review|notes?|text)$")
-_EVENT_TYPE = re.compile(
-    r"(event|action|activity|behaviou?r|interaction)(type|name)?|(transaction|order|line)?(type|status)"
-    r"|feedback|clicked|purchased|bought|viewed|watched"
-)
-# Dates of a user or an item, and not of their meeting.
-_OTHER_DATE = re.compile(r"birth|dob|releas|publi|launch|signup|regist|join|since|expir")
-_ID_ENDING = re.compile(r"(id|ids|idx|uuid|key|code|no|nr|num|number|nummer)$")
-_HEADINGS = {"id", "name", "item", "itemid", "product", "productid", "source", "target", "who", "from"}
 _IDS = {"sku", "lineitemsku", "asin", "isbn", "uid", "iid"}
+
+# Patterns for `fits`.
+ID = r"(id|ids|idx|uuid|key|code|no|nr|num|number|nummer|hash|hashed|index|enc|encoded)+$"
+NO_TASTE = (  # numbers that are no ratings, however much they look like them
+    r"price|cost|amount|total|revenue|discount|tax|order|invoice|year|month|week|hour|category|genre|gender"
+    r"|preis|prix|precio|index|unnamed|state|status|flag|cancel|^(age|row|time|ts)?$|(id|no|number|date|stamp)$"
+)
+STATUS = (  # the type of an event or the state of an order
+    r"^((event|action|activity|behaviou?r|interaction)(type|name)?|(transaction|order|line)?(type|status)"
+    r"|(financial|payment|item|fulfill?ment)status|orderstate|feedback|clicked|purchased|bought|viewed|watched)$"
+)
+ATTRIBUTE = rf"year|price|category|genre|gender|country|city|director|^(age|review|notes?|text)$|{STATUS}"
+DATED = r"time|date|created|[dn]at$"
+OTHER_DATE = r"birth|dob|releas|publi|launch|signup|regist|join|since|expir|valid|until|cancel|refund"
+CANCELLATION = r"^(is|order|date)?(cancell?ed|voided|cancel(lation)?(?=date|time))(at|on|date|time)?$"
+NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
+UNDOING = (
+    r"^(wc|order)?((return|refund|cancell?|void|fail|dislike|unlike|downvote|skipp?|hid)(e?d?|den|ation)|no"
+    r"|thumbs?down|remove(d|from\w+)?)$"
+)
+_EVENT = (
+    r"^((page|item|product)?(view|click|purchas|order|lik|play|visit|shar|bookmark)(e|ed|s)?|viewitem|pv|fav"
+    rf"|buy|(add(ed)?to)?(cart|basket|wishlist)|transaction|checkout|impression)$|{UNDOING}"
+)
 
 
 def best(header: Sequence[str], tiers: Tiers) -> list[int]:
     """The columns whose names fit a role best: one, none, or several that tie."""
-    ranks = {column: rank for column, name in enumerate(header) if (rank := _rank(plain(name), tiers))}
+    ranks = {column: rank for column, name in enumerate(header) if (rank := _rank(name, tiers))}
     top = min(ranks.values(), default=None)
     return [column for column, rank in ranks.items() if rank == top]
 
 
+def fits(name: str, pattern: str) -> bool:
+    return bool(re.search(pattern, plain(name)))
+
+
 def is_heading(cell: str) -> bool:
     """Whether a word is far likelier to head a column than to be an id in it."""
-    return bool(best([cell], USER[:1])) or plain(cell) in _HEADINGS
+    is_common = fits(cell, "^(id|name|items?|products?|title|source|target|who|from)$")
+    return is_common or bool(best([cell], USER[:1])) or _rank(cell, ITEM) == (0, 0)
+
+
+def is_container(name: str) -> bool:
+    return (_rank(name, USER) or (0,))[0] == len(USER) - 1
+
+
+def is_item_list(name: str) -> bool:
+    """True of `products`, `item_ids` and `basket`."""
+    is_plural = fits(name, "([^s]s|list|seq|sequence)$") and bool(best([name], ITEM))
+    return is_plural or fits(name, "^(basket|cart|history|sequence)$")
 
 
 def is_rating(name: str) -> bool:
@@ -78,20 +106,8 @@ def is_count(name: str) -> bool:
     return is_quantity(name) or bool(best([name], COUNT))
 
 
-def is_event_type(name: str) -> bool:
-    return bool(_EVENT_TYPE.fullmatch(plain(name)))
-
-
-def is_attribute(name: str) -> bool:
-    return bool(_ATTRIBUTE.search(plain(name))) or is_event_type(name)
-
-
-def is_other(name: str) -> bool:
-    return bool(_OTHER.search(plain(name)))
-
-
-def is_other_date(name: str) -> bool:
-    return bool(_OTHER_DATE.search(plain(name)))
+def are_event_types(cells: Collection[str]) -> bool:
+    return 0 < len(cells) <= min(30, 2 * sum(fits(cell, _EVENT) for cell in list(cells)[:30]))
 
 
 def plain(name: str) -> str:
@@ -99,17 +115,23 @@ def plain(name: str) -> str:
     return "".join(_words(name))
 
 
+@lru_cache(2**12)
 def _words(name: str) -> list[str]:
     name = re.sub(r":(token|float)(_seq)?$|\([^()]*\)\s*$", "", name[:200])
     name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _rank(name: str, tiers: Tiers) -> tuple[int, int] | None:
+def _rank(title: str, tiers: Tiers) -> tuple[int, int] | None:
     """The tier, and then the form: `product_id` goes before `product`, and that before `product_name`."""
+    name = plain(title)
     forms = [(0 if name in _IDS else 1, name), (1, name.removesuffix("s"))]
-    if tiers[0] in (USER[0], ITEM[0]):
-        forms += [(0, stem) for stem in (_ID_ENDING.sub("", name), name.removeprefix("id")) if stem != name]
+    is_of_ids = tiers[0] in (USER[0], ITEM[0], ORDER[0])
+    if is_of_ids:
+        stem = re.sub(ID, "", re.sub("(list|seq|sequence)$", "", name))
+        forms += [(0, it) for it in (stem, name.removeprefix("id")) if it != name]
         forms.append((2, re.sub("(name|title)$", "", name)))
-    fits = ((tier, form) for tier, words in enumerate(tiers) for form, stem in forms if stem in words.split())
-    return min(fits, default=None)
+    ranks = [(tier, form) for tier, words in enumerate(tiers) for form, it in forms if it in words.split()]
+    # Inside a longer name, such as `hashed_user_id`, an id comes after all the names of the second tier.
+    inner = (word for word, after in pairwise(_words(title)) if is_of_ids and after in ("id", "key"))
+    return min(ranks + [(1, 3) for word in inner if word in tiers[0].split()], default=None)

@@ -1,5 +1,6 @@
 """What a user can say about a file. Whatever is left unsaid is found from its content."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -19,11 +20,8 @@ class Condition(NamedTuple):
     values: list[str]
     is_negated: bool
 
-    @classmethod
-    def parse(cls, text: str) -> "Condition":
-        column, _, values = text.partition("=")
-        wanted = [value.strip() for value in values.split(",")]
-        return cls(column.removesuffix("!").strip(), wanted, column.endswith("!"))
+    def holds(self, cell: str) -> bool:
+        return (cell.casefold() in map(str.casefold, self.values)) != self.is_negated
 
 
 class ReadOptions(Settings):
@@ -38,6 +36,8 @@ class ReadOptions(Settings):
     target: str | None = None  # the rows that count as hits, in the same form
     since: date | None = None  # earlier rows are left out
     drop_self_loops: bool = False  # where the items are other users
+    item_separator: str | None = Field(None, min_length=1)  # in a cell that lists items; "none" if none does
+    adjacency: bool = False  # each line is a user and then that user's items
     wide: bool = False  # a row for each user and a column for each item
     skip_columns: int = Field(0, ge=0)  # leading columns of a wide matrix that are not items
     separator: str | None = Field(None, min_length=1)
@@ -50,20 +50,29 @@ class ReadOptions(Settings):
     sheet: str | None = None
     drop_bad_rows: bool = False
 
+    @property
+    def conditions(self) -> dict[str, Condition]:
+        found = {}
+        for key in filter(lambda key: getattr(self, key) is not None, ("only", "target")):
+            if not (parts := re.fullmatch(r"\s*([^=]*[^=!<>~\s])\s*(!?)=(.+)", getattr(self, key))):
+                raise InputError(f"{option(key)} is a column and its values: event=cart,buy or country!=UK")
+            found[key] = Condition(parts[1], [value.strip() for value in parts[3].split(",")], bool(parts[2]))
+        return found
+
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
         if self.scale and self.scale[0] >= self.scale[1]:
             raise InputError(f"{option('scale')} is the lowest rating and then the highest, such as 1 and 5")
         if self.scale and self.feedback in ("counts", "events"):
             raise InputError(f"{self.feedback} have no scale; remove {option('scale')}")
-        for key, text in (("only", self.only), ("target", self.target)):
-            if text is not None and not (all(text.partition("=")) and Condition.parse(text).column):
-                raise InputError(f"{option(key)} is a column and its values, such as event=cart,purchase")
+        if re.search(r'["\r\n\0]', f"{self.separator}{self.escape}") or self.escape == (self.separator or ""):
+            raise InputError(f"{option('separator')} and {option('escape')} must differ, and be no quote")
         if self.skip_columns and not self.wide:
             raise InputError(f"{option('skip_columns')} is for a wide matrix; set {option('wide')} too")
-        if self.wide and (
-            self.item_column or self.value_column or self.time_column or self.only or self.target
-        ):
+        is_long = (
+            self.conditions or self.item_column or self.value_column or self.time_column or self.adjacency
+        )
+        if self.wide and is_long:
             raise InputError(f"with {option('wide')}, only the user column can be set")
         return self
 

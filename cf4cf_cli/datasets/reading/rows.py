@@ -1,75 +1,182 @@
-"""A table's rows once they are coded. Each row that is not kept is counted, or stops the reading."""
+"""One table's rows, coded and filtered. Each row that is not kept is counted, or stops the reading."""
 
-from collections import Counter
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pyarrow as pa
 
-from cf4cf_cli.datasets.reading.account import FileAccount
-from cf4cf_cli.datasets.reading.cells import Coded, numbers
-from cf4cf_cli.datasets.reading.options import ReadOptions, option
-from cf4cf_cli.datasets.reading.table import excerpt
+from cf4cf_cli.datasets.reading import cells, names, reshaping, times
+from cf4cf_cli.datasets.reading.cells import UNDECODED, Categorical
+from cf4cf_cli.datasets.reading.columns import Column, Roles, column_index
+from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
+from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, undecoded
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
+_NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}"
+_SUSPECT = rf"(?i)^({_NOBODY}|null|none|nan|<na>|#?n/?a|\\n|-|-1|0+|9{{4,}})$"
+_ROUNDED = (
+    r"^\d([.,]\d+)?[eE]\+\d\d$"  # a spreadsheet saves a barcode as 5.01E+12, which makes one id of many
+)
 
-@dataclass
+
 class Rows:
-    users: Coded
-    items: Coded
-    values: np.ndarray | None  # float64
-    times: np.ndarray | None
-    value_title: str  # in the header, if there is one
-    account: FileAccount
-    dropped: Counter[str]
-    is_target: np.ndarray | None = None
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        table, options = reshaping.melted(table, options) if options.wide else (table, options)
+        self.table, self.options, roles = table, options, Roles(table, options)
+        self.roles, conditions = roles.found, options.conditions
+        tested = {key: roles.columns[column_index(table, it.column, key)] for key, it in conditions.items()}
+        self.unused = [it for it in roles.free if it.cells and it not in tested.values()]
+        is_chosen = options.only and not conditions["only"].is_negated  # the user has named what to keep
+        statuses = self._status_columns([it for it in roles.free if not (is_chosen and it is tested["only"])])
+        orders = [roles.columns[at] for at in names.best(table.header or [], names.ORDER)[:1] if statuses]
+        untimed = [column for role, column in self.roles.items() if role != "time"]
+        coded = self._load({*untimed, *tested.values(), *statuses, *orders})
+        self.ids = {role: cells.plain_ids(coded[self.roles[role]]) for role in ("user", "item")}
+        self.kept = ~np.logical_and.reduce([coded[column].equals("") for column in untimed])
 
-    def __len__(self) -> int:
-        return len(self.users.codes)
-
-    def keep(self, kept: np.ndarray) -> None:
-        if not kept.all():
-            self.users, self.items = self.users.take(kept), self.items.take(kept)
-            self.values = None if self.values is None else self.values[kept]
-            self.times = None if self.times is None else self.times[kept]
-            self.is_target = None if self.is_target is None else self.is_target[kept]
-
-
-@dataclass
-class Sieve:
-    """Tracks which rows are kept."""
-
-    kept: np.ndarray
-    place: Callable[[int], str]
-    dropped: Counter[str]
-    options: ReadOptions
+        for column in statuses:
+            self._filter_undone(column, coded[column], coded[orders[0]] if orders else None)
+        self.tested = {key: coded[column] for key, column in tested.items()}
+        met = {key: it.where(it.map(conditions[key].holds)) for key, it in self.tested.items()}
+        if options.only:
+            self.leave_out(
+                ~met["only"], f"{'another' if is_chosen else 'an excluded'} value in {tested['only'].label}"
+            )
+        self.is_target = met.get("target")
+        self._filter_ids()
+        self.values = coded[self.roles["value"]] if "value" in self.roles else None
+        self.levels = self._filter_values(self.values) if self.values else np.zeros(0)  # by the values' codes
+        self._filter_times()
 
     def leave_out(self, rows: np.ndarray, reason: str) -> None:
         if rows.any():
-            self.dropped[reason] += int(np.count_nonzero(rows & self.kept))
+            self.table.dropped[reason] += int(np.count_nonzero(rows & self.kept))
             self.kept &= ~rows
 
-    def refuse(self, rows: np.ndarray, reason: str, cell: Callable[[int], str], remedy: str) -> None:
-        """Stop at these rows, unless the user has asked to drop them."""
-        bad = np.flatnonzero(rows & self.kept)
-        if len(bad) and not self.options.drop_bad_rows:
-            raise InputError(
-                f"has {counted(len(bad), 'row')} with {reason}, first on {self.place(int(bad[0]))}: "
-                f"'{excerpt(cell(int(bad[0])))}'; {remedy}, or set {option('drop_bad_rows')}"
-            )
-        self.leave_out(rows, reason)
+    def refuse(self, rows: np.ndarray, why: str, cell: Callable, remedy: str, are_gaps: bool = False) -> None:
+        """Stop at these rows, unless the user asks to drop them. That is advised only for gaps or a few."""
+        if len(bad := np.flatnonzero(rows & self.kept)) and not self.options.drop_bad_rows:
+            remedy += f", or set {option('drop_bad_rows')}" * (are_gaps or is_few(len(bad), len(rows)))
+            first = f"{self.table.place(self._source(bad[0]))}: '{excerpt(cell(bad[0]))}'"
+            raise InputError(f"has {counted(len(bad), 'row')} with {why}, first on {first}; {remedy}")
+        self.leave_out(rows, why)
 
-    def values(self, cells: Coded) -> np.ndarray:
-        """The cells as numbers. Rows without a usable one are sifted out."""
-        distinct = numbers(cells.texts, self.options.decimal)
+    def _load(self, wanted: set[Column]) -> dict[Column, Categorical]:
+        """Code the columns in threads, as pyarrow works without the interpreter's lock. Lists become rows."""
+        time, item = self.roles.get("time"), self.roles["item"]
+        order = sorted(wanted | set(self.roles.values()), key=lambda it: it.at)
+        loaded = dict(zip(order, self.table.load([it.at for it in order]), strict=True))
+        with ThreadPoolExecutor(2) as pool:
+            jobs = {column: pool.submit(cells.encode, loaded[column]) for column in order if column in wanted}
+            timing = time and pool.submit(times.microseconds, loaded[time], self.options.date_format)
+            loaded.clear()
+        coded, self.times = (
+            {it: job.result() for it, job in jobs.items()},
+            timing.result() if timing else None,
+        )
+        pa.default_memory_pool().release_unused()
+        self._source: Callable[[int], int] = int  # the table's row that a row came from
+        if lists := reshaping.exploded(coded[item], item.title, self.options.item_separator):
+            elements, parents = lists
+            coded = {column: it.take(parents) for column, it in coded.items()} | {item: elements}
+            self.times, self._source = None if self.times is None else self.times[parents], parents.item
+            self.table.format += "; each row lists several items"
+        return coded
+
+    def _status_columns(self, free: list[Column]) -> list[Column]:
+        value = self.roles.get("value")
+        if value and self.options.feedback not in ("events", "counts") and not names.is_count(value.title):
+            return []  # the rating of a returned item is still a rating
+        pattern = f"{names.STATUS}|{names.CANCELLATION}"
+        return [
+            it
+            for it in free
+            if (names.fits(it.title, pattern) if it.title else names.are_event_types(it.distinct))
+        ]
+
+    def _filter_undone(self, column: Column, statuses: Categorical, orders: Categorical | None) -> None:
+        """Leave out returns, cancellations, removals and dislikes."""
+        if orders:
+            rows, first = (
+                np.arange(len(self.kept)),
+                np.unique(orders.codes, return_index=True)[1][orders.codes],
+            )
+            is_later = (first != rows) & ~orders.equals("")
+            if statuses.equals("")[is_later].all():  # as in Shopify's export, only an order's first line says
+                statuses = statuses.take(np.where(is_later, first, rows))
+        if names.fits(column.title, names.CANCELLATION):
+            is_marked = statuses.map(lambda text: not names.fits(text, names.NO))
+            self.leave_out(statuses.where(is_marked), f"a cancellation in {column.label}")
+        for text in statuses.texts.to_pylist():
+            if names.fits(text, names.UNDOING):
+                self.leave_out(statuses.equals(text), f"'{excerpt(text)}' in {column.label}")
+
+    def _filter_ids(self) -> None:
+        if all(self.roles[role].title for role in self.ids):
+            is_user, is_item = (ids.equals(self.roles[role].title) for role, ids in self.ids.items())
+            self.leave_out(is_user & is_item, "the header again")
+        for role, ids in self.ids.items():
+            self.leave_out(ids.equals(""), f"no {role}")
+            for text in _placeholders(ids, role, self.roles[role].title):
+                self.leave_out(ids.equals(text), f"'{text}' in place of the {role}")
+        for column in (*self.ids.values(), *self.tested.values()):
+            for row in np.flatnonzero(column.matches(UNDECODED))[:1].tolist():
+                raise undecoded(self.table.place(self._source(row)), column.text(row))
+        for role, ids in self.ids.items():
+            why = f"an id in {self.roles[role].label} that a spreadsheet has rounded"
+            self.refuse(ids.matches(_ROUNDED), why, ids.text, "export the ids as text")
+        if self.options.drop_self_loops:
+            users, items = cells.sorted_ids(cells.stacked(list(self.ids.values()))).codes.reshape(2, -1)
+            self.leave_out(users == items, "the user as the item")
+
+    def _filter_values(self, values: Categorical) -> np.ndarray:
+        levels = cells.numbers(values.texts, self.options.decimal)
         if (missing := self.options.missing) is not None:
-            self.leave_out(cells.where(distinct == missing), f"the missing value {missing:g}")
-        remedy = "mend the file" + ("" if self.options.wide else f", choose another {option('value_column')}")
-        self.refuse(cells.where(np.isnan(distinct)), "a value that is not a number", cells.text, remedy)
-        if self.options.scale:
-            low, high = self.options.scale
-            outside = cells.where((distinct < low) | (distinct > high))
-            remedy = f"widen {option('scale')}, set {option('missing')}"
-            self.refuse(outside, f"a rating outside {low:g} to {high:g}", cells.text, remedy)
-        return distinct[cells.codes]
+            self.leave_out(values.where(levels == missing), f"the missing value {missing:g}")
+        remedy = "mend the file" + f", choose another {option('value_column')}" * (not self.options.wide)
+        are_gaps = bool(values.map(cells.is_blank)[np.isnan(levels)].all())
+        self.refuse(
+            values.where(np.isnan(levels)), "a value that is not a number", values.text, remedy, are_gaps
+        )
+        return levels
+
+    def _filter_times(self) -> None:
+        def cell(row: int) -> str:
+            return cells.encode(*self.table.load([self.roles["time"].at])).text(self._source(row))
+
+        since, untimed = self.options.since, f"set {option('time_column')} to '{NO_COLUMN}'"
+        if self.times is not None:
+            self.refuse(
+                self.times == times.NO_TIME,
+                "no readable time",
+                cell,
+                f"set {option('date_format')}, {untimed}",
+            )
+            if since:
+                self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
+            self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed, True)
+        elif since:
+            raise self.table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
+
+
+def _placeholders(ids: Categorical, role: str, title: str) -> list[str]:
+    """Ids that are written where there is none. `NULL` or `0` may be real, unless it has too many rows."""
+    is_suspect = cells.matching(ids.texts, _SUSPECT)
+    if not is_suspect.any() or not (is_real := ~is_suspect & cells.matching(ids.texts, ".")).any():
+        return []
+    rows = np.bincount(ids.codes, minlength=len(ids.texts))
+    usual_limit = max(10, 2 * rows[is_real].max())
+
+    def limit(text: str) -> float:
+        if text.isdecimal() and "customer" not in names.plain(title):  # most datasets number from 0
+            return 3 * usual_limit if role == "user" and is_real.sum() >= 20 else np.inf
+        return (
+            0 if (role == "user" or text[0] == "(") and re.fullmatch(_NOBODY, text.lower()) else usual_limit
+        )
+
+    return [
+        text for code in np.flatnonzero(is_suspect) if rows[code] > limit(text := ids.texts[code].as_py())
+    ]

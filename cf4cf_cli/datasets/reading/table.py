@@ -1,62 +1,119 @@
 """`Table`: what every format looks like to the rest of the reader."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 
 import pyarrow as pa
 
+from cf4cf_cli.datasets.reading.cells import UNDECODED, as_text, encode
+from cf4cf_cli.datasets.reading.options import option
 from cf4cf_cli.errors import InputError
 
 SAMPLE_ROWS = 1000
-NO_DATA = "has no rows of data"
+MAX_COLUMNS = 1000  # outside a wide matrix
 
-Slab = list[pa.ChunkedArray]  # some consecutive rows, as columns
+Columns = list[pa.ChunkedArray]
+Records = Iterator[tuple[int, list[str]]]  # each row's number in the file, and its cells
 
 
 @dataclass
 class Table:
     format: str
     header: list[str] | None
-    sample: list[list[str]]  # the first rows of data, as text, all of one width
-    slabs: Callable[[Sequence[int]], Iterable[Slab]]  # all rows of the columns with these indices
-    place: Callable[[int], str]  # where a loaded row is in the file, such as "line 7"
-    name: str = ""
-    dropped: Counter[str] = field(default_factory=Counter)  # rows that loading left out, by reason
+    width: int
+    sample: Callable[[int], list[str]]  # a column's first cells, as text
+    load: Callable[[Sequence[int]], Columns]  # all rows of the columns with these indices
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"  # where a loaded row is in the file
+    name: str = "the data frame"
+    dropped: Counter[str] = field(default_factory=Counter)  # rows that were left out, by reason
 
-    def __post_init__(self) -> None:
-        if not self.sample or not self.sample[0]:
-            raise InputError(NO_DATA)
+    @classmethod
+    def of_columns(cls, format: str, header: list[str], arrays: list) -> "Table":
+        def load(wanted: Sequence[int]) -> Columns:
+            return [pa.chunked_array([arrays[at]]) for at in wanted]
 
-    @property
-    def width(self) -> int:
-        return len(self.sample[0])
+        return cls(
+            format, header, len(header), lambda at: as_text(load([at])[0][:SAMPLE_ROWS]).to_pylist(), load
+        )
 
-    def load(self, columns: Sequence[int]) -> Slab:
-        """Whole columns. `slabs` needs less memory."""
-        parts = zip(*self.slabs(columns), strict=True)
-        return [pa.chunked_array([chunk for part in column for chunk in part.chunks]) for column in parts]
+    @classmethod
+    def of_rows(
+        cls, format: str, header: list[str] | None, unit: str, records: Callable[[], Records]
+    ) -> "Table":
+        def load(wanted: Sequence[int]) -> Columns:
+            rows, batches = ([cells[at] for at in wanted] for _, cells in records()), []
+            while batch := list(islice(rows, 10**6 // len(wanted) + 1)):
+                batches.append([pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)])
+            return list(map(pa.chunked_array, zip(*batches, strict=True)))
 
-    def title(self, column: int) -> str:
-        return self.header[column] if self.header else ""
+        def place(row: int) -> str:
+            return f"{unit} {next(islice(records(), row, None), '?')[0]}"
 
-    def label(self, column: int) -> str:
-        return f"'{excerpt(self.title(column))}'" if self.title(column) else f"column {column + 1}"
+        first = list(zip(*(cells for _, cells in islice(records(), SAMPLE_ROWS)), strict=True))
+        return cls(format, header, len(first), lambda at: list(first[at]), load, place)
+
+    def check_size(self, is_wide: bool) -> "Table":
+        if not self.width or not self.sample(0):
+            raise InputError("has no rows of data")
+        if self.width > MAX_COLUMNS and not is_wide:
+            remedy = f"keep those that are needed or, for a column for each item, set {option('wide')}"
+            raise InputError(f"has {self.width:,} columns, and the limit is {MAX_COLUMNS:,}; {remedy}")
+        return self
 
     def cells(self, column: int) -> list[str]:
         """The column's filled cells in the sample."""
-        return [cell for row in self.sample if (cell := row[column].strip())]
+        return list(filter(None, map(str.strip, self.sample(column))))
+
+    def texts(self) -> list[pa.Array]:
+        """Every column as trimmed text."""
+        if UNDECODED in "".join(self.header or ()):
+            raise self.puzzle("")
+        columns = list(map(encode, self.load(range(self.width))))
+        for column in columns:
+            for row in column.matches(UNDECODED).nonzero()[0][:1].tolist():
+                raise undecoded(self.place(row), column.text(row))
+        return [column.decoded() for column in columns]
 
     def puzzle(self, problem: str) -> InputError:
-        """An error that also shows the first rows, so that the user can choose."""
-        rows = ([self.header] if self.header else []) + self.sample[:3]
-        return InputError(f"{problem}. It starts:\n" + "\n".join(f"  {excerpt(' | '.join(r))}" for r in rows))
+        """An error that shows the first rows. A header that does not decode is the likelier cause."""
+        if self.header and UNDECODED in (line := " | ".join(self.header)):
+            return undecoded("the header line", line)
+        first = zip(*(self.sample(at)[:3] for at in range(min(self.width, 50))), strict=True)
+        rows = [self.header, *first] if self.header else first
+        return InputError(f"{problem}. It starts:" + "".join(f"\n  {excerpt(' | '.join(r))}" for r in rows))
+
+
+def undecoded(place: str, text: str) -> InputError:
+    return InputError(
+        f"{place} does not decode: '{excerpt(text)}'; save the file as UTF-8, or set {option('encoding')} to "
+        "the one it has, such as cp1252 (Western European), cp1251 (Cyrillic), gbk or shift_jis"
+    )
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Give every error the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except (OSError, pa.ArrowException, UnicodeError, OverflowError) as error:
+        raise InputError(f"{name}: cannot be read ({excerpt(str(error))})") from None
 
 
 def excerpt(text: str) -> str:
     """A file's text, made short and safe for a terminal."""
-    return "".join(c if c.isprintable() else " " for c in text[:100]) + ("..." if len(text) > 100 else "")
+    shown = (c if c.isprintable() else " " for c in text[:100].replace(UNDECODED, "\ufffd"))
+    return "".join(shown) + "..." * (len(text) > 100)
 
 
 def is_filled(cells: Iterable[str]) -> bool:
-    return any(cell.strip() for cell in cells)
+    return bool("".join(cells).strip())
+
+
+def is_few(bad: int, total: int) -> bool:
+    """Whether bad rows are few enough to be damage, and not a sign that the whole reading is wrong."""
+    return 2 * bad <= total and bad <= max(3, total // 10)

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cf4cf_cli.datasets.reading import ReadOptions
-from cf4cf_cli.datasets.reading.cells import as_text, is_blank, is_number, numbers
+from cf4cf_cli.datasets.reading.cells import is_blank, is_number, numbers
 from cf4cf_cli.datasets.reading.formats import open_table
 from cf4cf_cli.datasets.reading.names import plain
-from cf4cf_cli.datasets.reading.table import excerpt
+from cf4cf_cli.datasets.reading.table import excerpt, naming
 from cf4cf_cli.errors import InputError
 
 MAX_FILE_BYTES = 2**28
@@ -86,13 +86,13 @@ def open_sheet(path: Path, options: ReadOptions) -> Iterator[Sheet]:
     """Any error while the sheet is open gains the file's name."""
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: is over {MAX_FILE_BYTES // 2**20} MiB, too large for a table of results")
-    with open_table(path, options) as table:
+    with open_table(path, options) as table, naming(table.name):
         if table.header is None or any(map(is_number, table.header)):
             raise table.puzzle("needs a header that names its columns, with no name a number")
         cells: dict[str, pd.Series] = {}
         named = [_role(name) for name in table.header]
-        for at, (name, loaded) in enumerate(zip(named, table.load(range(table.width)), strict=True)):
-            column = as_text(loaded).to_pandas().str.strip()
+        for at, (name, loaded) in enumerate(zip(named, table.texts(), strict=True)):
+            column = loaded.to_pandas()
             if not name and (column == "").all():
                 continue
             if not cells and "dataset" not in named and name not in _ROLES:

@@ -1,0 +1,97 @@
+"""Forms with many items in a row, a wide matrix and lists in cells, as one row for each item."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cf4cf_cli.datasets.reading import cells, names
+from cf4cf_cli.datasets.reading.cells import LIST_MARK, Categorical, encode, matching, to_arrow
+from cf4cf_cli.datasets.reading.columns import Column, column_index
+from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
+from cf4cf_cli.datasets.reading.table import Table, excerpt
+from cf4cf_cli.errors import InputError
+
+_MELTED = {
+    "user_column": 1,
+    "item_column": 2,
+    "value_column": 3,
+    "time_column": NO_COLUMN,
+    "item_separator": "none",
+}
+
+
+def melted(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    """A wide matrix as a long table, and the options that read it. Without labels, ids count from 1."""
+    first, header = Column(table, 0), table.header
+    is_named = header and (names.best([first.title], names.USER) or names.plain(first.title) in ("", "id"))
+    has_words = not all(cells.is_number(cell) or cells.is_blank(cell) for cell in first.distinct)
+    labels = [0] if (is_named or has_words) and not options.skip_columns else []
+    labels = [column_index(table, options.user_column, "user_column")] if options.user_column else labels
+    if not (item_columns := [at for at in range(options.skip_columns, table.width) if at not in labels]):
+        raise table.puzzle(f"has no columns left for items; lower {option('skip_columns')}")
+    columns = table.load(item_columns + labels)
+    users = encode(columns.pop() if labels else to_arrow(np.arange(len(columns[0])) + 1))
+    items = encode(pa.array([header[at] for at in item_columns] if header else range(1, len(columns) + 1)))
+    if len({column.type for column in columns}) > 1:
+        columns = [pa.chunked_array([encode(column).decoded()]) for column in columns]
+    values = encode(pa.chunked_array([chunk for column in columns for chunk in column.chunks]))
+    is_gap = values.map(cells.is_blank)
+    if options.missing is None and not is_gap.any() and options.feedback in (None, "explicit"):
+        raise table.puzzle(f"has no empty cells; set {option('missing')} to the value that means 'not rated'")
+    is_gap |= cells.numbers(values.texts, options.decimal) == options.missing
+    item_at, user_at = np.divmod(filled := np.flatnonzero(~values.where(is_gap)), len(users.codes))
+    arrays = [it.decoded() for it in (users.take(user_at), items.take(item_at), values.take(filled))]
+    long = Table.of_columns(
+        f"a wide matrix in {table.format}", ["each row", "each column", "each cell"], arrays
+    )
+    long = replace(long, place=lambda row: table.place(user_at[row]), name=table.name, dropped=table.dropped)
+    return long, options.model_copy(update=_MELTED)
+
+
+def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categorical, np.ndarray] | None:
+    """If the cells are lists: their elements, and for each the row that it came from."""
+    texts = items.texts
+    if given == "none" or not (given or matching(texts, rf"[{LIST_MARK}|;, \[]").any()):
+        return None
+    if is_printed := matching(texts, r"^(\[.*\]|\{.*\}|)$").mean() > 0.9:
+        texts = pa.array([LIST_MARK.join(_printed_list(text)) for text in texts.to_pylist()])
+    separator = (
+        LIST_MARK if is_printed or matching(texts, LIST_MARK).any() else given or _separator(texts, title)
+    )
+    if not separator:
+        return None
+    lists = pc.split_pattern(texts, separator.replace("space", " ")).take(to_arrow(items.codes))
+    if matching((elements := encode(lists.flatten())).texts, r"^[\w-]+:\d(\.\d+)?$").mean() > 0.9:
+        pair = excerpt(elements.text(0))
+        raise InputError(f"lists items with values, such as '{pair}'; rewrite it with a row for each item")
+    return elements, cells.to_numpy(pc.list_parent_indices(lists))
+
+
+def _printed_list(text: str) -> list[str]:
+    """The elements of a list as Python, JSON, numpy or a database prints it."""
+    bare = r"[^,\s][^,]*" if "," in text else r"\S+"
+    return ["".join(found) for found in re.findall(rf"'([^']*)'|\"([^\"]*)\"|({bare})", text[1:-1])]
+
+
+def _separator(texts: pa.Array, title: str) -> str | None:
+    """In lists, what comes later in one cell comes first in another. In names and codes it seldom does."""
+    some, is_plural = texts[:20_000].to_pylist(), names.is_item_list(title)
+    for mark in "|;, ":
+        lists = list(filter(None, ([it.strip() for it in cell.split(mark) if it.strip()] for cell in some)))
+        if sum(len(parts) > 1 for parts in lists) < max(1 if is_plural else 3, len(lists) / 10):
+            continue
+        firsts, later = {parts[0] for parts in lists}, [part for parts in lists for part in parts[1:]]
+        recurring, n_lengths = np.mean([part in firsts for part in later]), len(set(map(len, lists)))
+        are_codes = all(map(cells.is_code, [*firsts, *later]))
+        is_likely = recurring > (0.9 if mark == " " and not are_codes else 0.3)  # names share words
+        if (are_codes and (is_plural or n_lengths > 2)) or (is_likely and mark != " " and n_lengths > 1):
+            return mark
+        if is_likely or (is_plural and mark != " "):
+            remedy = f"set {option('item_separator')} to '{mark}' for lists, or else to 'none'"
+            raise InputError(
+                f"'{excerpt(max(some, key=lambda it: it.count(mark)))}' may be one item or a list; {remedy}"
+            )
+    return None

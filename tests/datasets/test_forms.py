@@ -1,0 +1,188 @@
+"""One generated log in the forms that the field uses, and the side files that go with it."""
+
+import io
+import json
+import shutil
+import uuid
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import scipy.io
+import scipy.sparse
+
+from cf4cf_cli.datasets.reading import find_id_column, normalize_ids, read_files, read_frame, read_table
+from cf4cf_cli.datasets.source import DatasetSpec, load_dataset, local_files
+from cf4cf_cli.errors import InputError
+
+RNG = np.random.default_rng(0)
+LISTS = {user: RNG.choice(25, user % 6 + 1, replace=False).tolist() for user in range(30)}
+PAIRS = [(user, item) for user, items in LISTS.items() for item in items]
+TEXTS = {(str(user), str(item)) for user, item in PAIRS}
+MATRIX = scipy.sparse.coo_array(([item % 5 + 1 for _, item in PAIRS], tuple(zip(*PAIRS, strict=True))))
+FRAME = pd.DataFrame({"user": list(LISTS), "items": list(LISTS.values())})
+
+
+def lines(header, layout, mark):
+    return "\n".join([header, *(layout.format(user, mark.join(map(str, it))) for user, it in LISTS.items())])
+
+
+def parquet(**columns):
+    pq.write_table(pa.table(columns), buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+FORMS = {
+    "pipes": lines("customerId,products", "{},{}", "|"),
+    "pipes without a header": lines("", "{},{}", "|"),
+    "semicolons": lines("user,item,date", "{},{},2024-01-01", "; "),
+    "commas": lines("user,basket", '{},"{}"', ","),
+    "commas after a tab": lines("", "{}\t{}", ","),
+    "spaces": lines("user_id:token\titem_id_list:token_seq", "{}\t{}", " "),
+    "Python lists": lines("user,item_ids", "{},\"['{}']\"", "', '"),
+    "numpy arrays": lines("user,item", "{},[{}]", " "),
+    "adjacency": lines("", "{} {}", " ") + "\n99\n",
+    "adjacency with a tab": lines("", "{}\t{}", " "),
+    "adjacency with commas": lines("", "{},{}", ","),
+    "adjacency with a header": lines("user,items", "{},{}", ","),
+    "JSON": "\n".join(json.dumps({"user": user, "items": it, "tags": [1]}) for user, it in LISTS.items()),
+    "parquet": FRAME.to_parquet(),
+    "features in the last column": "user_id,item_id,timestamp,state_label,comma_separated_list_of_features\n"
+    + "".join(f"{user},{item},{36.0 * n},0,-0.5,1.25,0.1\n" for n, (user, item) in enumerate(PAIRS)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_pairs(read, pairs, form):
+    assert pairs(read(FORMS[form])) == dict.fromkeys(TEXTS, 1)
+
+
+def test_a_frame_of_lists(pairs):
+    reading = read_frame(FRAME)
+    assert set(pairs(reading)) == TEXTS and sorted(reading.frame_users) == list(LISTS)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["shirt|red|{}", "Matrix {}, The", "Red Shirt {}", "auth0|{}", "[REC] {}", "{{AB-{}}}", "Tea; {} g"],
+)
+def test_names_with_a_separator_in_them_stay_whole(read, name):
+    reading = read("user,item\n" + "\n".join(f'{user},"{name.format(item)}"' for user, item in PAIRS))
+    assert set(reading.item_ids.to_pylist()) == {name.format(item) for _, item in PAIRS}
+
+
+def test_what_may_be_a_list_or_one_id_needs_the_option(read):
+    text = "user,item\n" + "\n".join(f"{user},{item}|{(item + 1) % 25}" for user, item in PAIRS)
+    with pytest.raises(InputError, match=r"one item or a list; set --item-separator"):
+        read(text)
+    assert read(text, item_separator="|").rows == 2 * read(text, item_separator="none").rows == 2 * len(PAIRS)
+
+
+def test_lines_of_words_need_the_option(read):
+    text = "ann,tea,jam / bob,tea / cy,egg,jam,tea / di,a,b,c,d"
+    with pytest.raises(InputError, match="--adjacency"):
+        read(text)
+    assert read(text, adjacency=True).events.shape == (4, 7, 10)
+
+
+@pytest.mark.parametrize("options", [{}, {"drop_bad_rows": True}])
+def test_forms_that_are_not_read_are_named(read, options):
+    with pytest.raises(InputError, match="Netflix"):
+        read("1: / 90,3,2024-01-08 / 91,4,2024-01-13 / 2: / 90,5,2024-02-01", **options)
+    with pytest.raises(InputError, match="lists items with values"):
+        read("1 7:4 8:5 / 2 7:3", adjacency=True, **options)
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc", "coo", "mtx"])
+def test_sparse_matrices(read, pairs, kind):
+    first, buffer = int(kind == "mtx"), io.BytesIO()
+    scipy.io.mmwrite(buffer, MATRIX) if first else scipy.sparse.save_npz(buffer, MATRIX.asformat(kind))
+    assert pairs(read(buffer.getvalue())) == {(str(u + first), str(i + first)): i % 5 + 1 for u, i in PAIRS}
+    assert read(buffer.getvalue(), user_column=2, item_column=1).events.n_items == len(LISTS)
+
+
+def test_a_folder_of_parquet_parts(tmp_path, pairs):
+    frame, folder = pd.DataFrame(PAIRS, columns=["user", "item"]), tmp_path / "log"
+    for part in range(3):
+        (day := folder / f"date=2024-01-0{part + 1}").mkdir(parents=True)
+        frame[part::3].to_parquet(day / f"part-0000{part}.snappy.parquet", index=False)
+        (day / f".part-0000{part}.crc").write_text("sum")
+    (folder / "_SUCCESS").touch()
+    reading = read_files([folder])
+    assert set(pairs(reading)) == TEXTS and len(set(reading.events.times)) == 3
+    spec = DatasetSpec(path=folder)
+    assert len(local_files(spec, tmp_path)) == 3 and load_dataset(spec, tmp_path).events.shape[2] == len(
+        PAIRS
+    )
+    with pytest.raises(InputError, match="several parts; unpack it"):
+        read_files([shutil.make_archive(folder, "zip", folder)])
+
+
+@pytest.mark.parametrize(
+    ("ids", "texts"),
+    [
+        (
+            pa.array([uuid.UUID(int=n).bytes for n in (1, 2)], pa.uuid()),
+            [str(uuid.UUID(int=n)) for n in (1, 2)],
+        ),
+        (pa.array([b"\x00\xff", b"\x01\xfe"]), ["00ff", "01fe"]),
+        (pa.array([b"ann", b"bob"]), ["ann", "bob"]),
+        (pa.array([1, 2]).cast(pa.decimal128(24, 2)), ["1", "2"]),
+    ],
+)
+def test_parquet_with_odd_types(read, pairs, ids, texts):
+    odd = pa.array([2**62, -(2**62)], pa.timestamp("us"))
+    ratings = pa.array(np.array([4.5, 0.1], np.float16))
+    content = parquet(user=ids, item=["x", "y"], rating=ratings, seen=odd, old=[datetime.min, datetime.max])
+    assert pairs(read(content)) == {(texts[0], "x"): 4.5, (texts[1], "y"): 0.1}
+
+
+def test_a_wide_matrix_has_no_limit_of_columns(read):
+    assert read("4,0," * 2000 + "5\n" + "0,0," * 2000 + "3", wide=True, missing=0).events.shape == (
+        2,
+        2001,
+        2002,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "rows"),
+    [
+        ("7\n8\n\n9\n", [""], [["7", "8", "9"]]),
+        ("user_id\n7\n", ["user_id"], [["7"]]),
+        ("sku\ntea\n", ["sku"], [["tea"]]),
+        ("Gadget 25\nGadget 3\n", [""], [["Gadget 25", "Gadget 3"]]),
+        ("Up\nThe Big Sleep\nFly, The\nBig Fish", [""], [["Up", "The Big Sleep", "Fly, The", "Big Fish"]]),
+        ("ann tea 1\nann jam 2", [""] * 3, [["ann", "ann"], ["tea", "jam"], ["1", "2"]]),
+        ("Lists\nsku;title\n x ;Tea, green\n;\n", ["sku", "title"], [["x"], ["Tea, green"]]),
+        ('{"item": 1}\n{"item": "x"}', ["item"], [["1", "x"]]),
+    ],
+)
+def test_side_files(tmp_path, text, header, rows):
+    (tmp_path / "side").write_text(text, encoding="utf-16")
+    table = read_table(tmp_path / "side")
+    assert (table.column_names, [column.to_pylist() for column in table.columns]) == (header, rows)
+
+
+def test_side_files_meet_the_readers_names_and_ids(read):
+    table = pa.table({"rank": ["1", "2"], "Product ID": ["Zoe\u0308", " x"], "customer": ["12.0", "7.0"]})
+    reading = read("user,item / 12,Zo\u00eb / 7,x")
+    for role, ids in (("user", reading.user_ids), ("item", reading.item_ids)):
+        assert normalize_ids(table.column(find_id_column(table, role))).to_pylist() == ids.to_pylist()
+    assert find_id_column(table.select([0]), "user") is None
+    with pytest.raises(InputError, match="may hold the items"):
+        find_id_column(table.append_column("item_id", table[0]), "item")
+
+
+@pytest.mark.parametrize("dtype", ["int16", "Int64", "float64", "category", "str", "object"])
+def test_a_frames_ids_come_back_in_their_own_type(dtype):
+    frame = pd.DataFrame(PAIRS, columns=["user", "item"]).astype(dtype)
+    reading = read_frame(frame)
+    back = pd.DataFrame(
+        {"user": reading.frame_users[reading.events.users], "item": reading.frame_items[reading.events.items]}
+    )
+    assert back.dtypes.equals(frame.dtypes)
+    assert sorted(back.itertuples(index=False)) == sorted(frame.itertuples(index=False))
