@@ -1,18 +1,20 @@
-"""Choose a collaborative-filtering algorithm. `recommend` and `top_n` are the Python interface."""
+"""Choose a collaborative-filtering algorithm, and fit it. `__all__` is the Python interface."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cf4cf_cli.advisor.api import recommend, top_n
+    from cf4cf_cli.advisor.api import recommend
+    from cf4cf_cli.serving.api import top_n
 
 __all__ = ["__version__", "recommend", "top_n"]
 __version__ = "1.0.0"
 
+_HOMES = {"recommend": "advisor", "top_n": "serving"}
+
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, since every command imports this package and `--help` has to be instant.
-    if name in __all__:
-        from cf4cf_cli.advisor import api
-
-        return getattr(api, name)
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}.api"), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

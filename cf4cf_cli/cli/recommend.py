@@ -4,19 +4,15 @@ import json
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from cf4cf_cli.cli.main import EXIT_OTHER, Failure
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
-from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
+from cf4cf_cli.datasets.reading import ReadOptions, read_files
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.outputs import ADVICE_PAGE, LISTS, Output, check_outputs
-
-if TYPE_CHECKING:
-    from cf4cf_cli.advisor.request import Request
-    from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.outputs import ADVICE_PAGE, Output, check_outputs
 
 DEFAULT_LIST_LENGTH = 10
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -57,6 +53,8 @@ _SPLITS = ["auto", "random", "kfold", "holdout", "temporal", "leave-last-out", "
     "--top-n", type=click.IntRange(1), metavar="N", help="Items for each user in --output.  [default: 10]"
 )
 @click.option("--output", type=_FILE, help="Write each user's top items, as .csv, .tsv or .parquet.")
+@click.option("--save", type=_FILE, metavar="MODEL", help="Fit the pick on all the rows, and save it.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
 @click.option("--force", is_flag=True, help="Replace a file that is not an earlier output of the same kind.")
 @reading_options
 def command(
@@ -66,6 +64,8 @@ def command(
     report: Path | None,
     top_n: int | None,
     output: Path | None,
+    save: Path | None,
+    jobs: int | None,
     force: bool,
     options: ReadOptions,
     **asked: Any,
@@ -85,20 +85,23 @@ def command(
     from cf4cf_cli.advisor.knowledge import knowledge_for
     from cf4cf_cli.advisor.request import Request
     from cf4cf_cli.cli.advice_text import advice_text
+    from cf4cf_cli.serving.fitting import check_savable, fit_model
+    from cf4cf_cli.serving.list_files import lists_output, write_lists
+    from cf4cf_cli.serving.model_file import MODEL
+    from cf4cf_cli.serving.settings import FitSettings
 
     request = from_flags(Request, asked)
     if top_n and not output:
         raise InputError("--top-n needs --output FILE to write the lists to")
     inputs = [*files, *test, *filter(None, [asked["knowledge"]])]
     page = Output(report, ADVICE_PAGE, inputs, force) if report else None
-    lists = Output(output, LISTS, inputs, force) if output else None
-    outputs = [it for it in (page, lists) if it]
-    if lists and not lists.is_stream and lists.path.suffix.lower() not in (".csv", ".tsv", ".parquet"):
-        raise InputError(
-            f"{output} names no format that lists are written in; end it in .csv, .tsv or .parquet"
-        )
+    lists = lists_output(output, inputs, force) if output else None
+    saved = Output(save, MODEL, inputs, force) if save else None
+    outputs = [it for it in (page, lists, saved) if it]
     check_outputs(*outputs)
     base = knowledge_for(request)
+    for configuration in base.portfolio.values() if saved else ():
+        check_savable(configuration)
     reading = read_files(files, options, test)
     consultation = Consultation(reading.events, request, base, started)
     advice = consultation.advise(_show_progress)
@@ -111,9 +114,21 @@ def command(
         raise Failure(f"interrupted{unwritten}", EXIT_OTHER)
     if page:
         _write_page(answer, page)
-    if lists:
+    if lists or saved:
         pick = next(candidate for candidate in consultation.candidates if candidate.name == advice.algorithm)
-        _write_lists(reading, pick, request, top_n or DEFAULT_LIST_LENGTH, lists)
+        settings = FitSettings(
+            config=pick,
+            positives=request.positives,
+            exclude_seen=request.exclude_seen,
+            seed=request.seed,
+            for_later_time=request.split not in ("random", "kfold", "holdout"),
+        )
+        model = fit_model(reading, settings, options, answer, jobs)
+        if saved:
+            model.save(saved)
+            click.echo(f"Saved {pick.name} to {saved.path}.", err=True)
+        if lists:
+            click.echo(write_lists(model, lists, top_n or DEFAULT_LIST_LENGTH, jobs), err=True)
 
 
 def _process_start() -> float:
@@ -132,16 +147,3 @@ def _write_page(answer: dict[str, Any], page: Output) -> None:
 
     with page.writing() as draft:
         write_advice(answer, draft)
-
-
-def _write_lists(
-    reading: Reading, pick: "Configuration", request: "Request", length: int, output: Output
-) -> None:
-    from cf4cf_cli.advisor.lists import recommendations
-    from cf4cf_cli.cli.list_files import write_lists
-
-    lists = recommendations(
-        reading.events, pick, length, request.positives, request.exclude_seen, request.seed
-    )
-    note = write_lists(lists, output)
-    click.echo(f"Wrote {len(lists):,} recommendations to {output.path}.{note}", err=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cf4cf_cli
-from cf4cf_cli.advisor import caveats, choosing, lists
+from cf4cf_cli.advisor import caveats, choosing
 from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
@@ -81,13 +81,6 @@ def test_a_read_only_folder_is_refused_before_the_trials(cf4cf, file, tmp_path):
     if os.access(folder, os.W_OK):
         pytest.skip("this user may write anywhere")
     assert "read-only" in cf4cf("recommend", file, "--output", folder / "lists.csv", status=2).stderr
-
-
-def test_lists_are_made_with_tuned_parameters(frame, monkeypatch):
-    monkeypatch.setattr(lists, "tune", lambda *_: ({"regularization": 3.0}, 0.0))
-    tuned = cf4cf_cli.top_n(frame, {"use": "EASE", "tune": {"trials": 2}})
-    assert tuned.equals(cf4cf_cli.top_n(frame, {"use": "EASE", "params": {"regularization": 3.0}}))
-    assert not tuned.equals(cf4cf_cli.top_n(frame, "EASE"))
 
 
 def test_the_python_interface_names_a_fault_in_one_line(frame):

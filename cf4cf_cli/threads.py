@@ -1,0 +1,49 @@
+"""Work in other threads, so that it uses several cores, and so that a signal is heeded during a kernel.
+
+Python handles a signal only between two steps of the main thread. That thread only waits here, and the others
+are daemons, so an interrupted program does not wait for them.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_POLL_SECONDS = 0.05  # a wait with no end would miss a signal that another thread receives
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
+    """`map`, with up to `jobs` calls at a time. It holds at most twice as many results."""
+    turns, pending = threading.Semaphore(jobs), deque[Future[Result]]()
+
+    def call(item: Item, future: Future[Result]) -> None:
+        with turns:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function(item))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    def oldest() -> Result:
+        while not wait([pending[0]], _POLL_SECONDS).done:
+            pass
+        return pending.popleft().result()
+
+    try:
+        for item in items:
+            pending.append(Future())
+            threading.Thread(target=call, args=(item, pending[-1]), daemon=True).start()
+            if len(pending) == 2 * jobs:
+                yield oldest()
+        while pending:
+            yield oldest()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def in_a_thread(function: Callable[[], Result]) -> Result:
+    return next(in_threads(lambda _: function(), [None], 1))
