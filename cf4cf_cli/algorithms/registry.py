@@ -23,6 +23,9 @@ BUILT_IN = {
     "ItemKNN": "ranking.neighbours:ItemKNN",
     "UserKNN": "ranking.neighbours:UserKNN",
     "RP3beta": "ranking.neighbours:RP3beta",
+    "Sequential": "ranking.sequential:Sequential",
+    "TIFUKNN": "ranking.sequential:TIFUKNN",
+    "Blend": "ranking.blend:Blend",
     "GA": "rating.averages:GlobalAverage",
     "IA": "rating.averages:ItemAverage",
     "UA": "rating.averages:UserAverage",
@@ -67,7 +70,7 @@ def create(use: str, params: dict[str, Any], folder: Path | None = None) -> Algo
     A bad name or parameter raises a `ValueError`: an `InputError`, or pydantic's `ValidationError`.
     """
     if use in BUILT_IN:
-        return built_in(use).model_validate(params)
+        return built_in(use).model_validate(params, context={"folder": folder})
     from cf4cf_cli.algorithms.adapters.own import OwnAlgorithm
 
     if ":" in use:

@@ -1,0 +1,324 @@
+"""`Blend`: weighs other algorithms, trends and a user's habits by how well they foretold held-out rows."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from scipy.sparse import csr_matrix
+
+from cf4cf_cli.algorithms import registry
+from cf4cf_cli.algorithms.base import Algorithm, Range
+from cf4cf_cli.algorithms.ranking.evidence import Candidates, Evidence, Features, lists_own_items, look_up
+from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_weights, softmax
+from cf4cf_cli.algorithms.training import NEW, Histories, Holdout, TestSet, TrainingSet
+from cf4cf_cli.datasets.events import ROW_FIELDS, Shape
+from cf4cf_cli.errors import InputError
+from cf4cf_cli.hashing import derive_seed, digest
+from cf4cf_cli.settings import Settings
+
+HISTORY, TRENDING, BOUGHT_BEFORE = REASONS = ("history", "trending", "bought before")
+UNLEARNT = "no held-out rows had a hit to learn from, so it keeps its starting weights"
+
+IN_TIME = [
+    {"name": "next", "use": "Sequential", "params": {"history_decay": 0.5}},
+    {"name": "soon", "use": "Sequential", "params": {"history_decay": 0.9}},
+    {"name": "walk", "use": "RP3beta", "params": {"half_life": 4, "alpha": 0.6, "neighbours": 100}},
+    {"name": "peers", "use": "UserKNN", "params": {"half_life": 1, "history_half_life": 4}},
+]
+AT_RANDOM = [
+    {"use": "SLIM", "params": {"regularization": 80, "dropout": 1, "user_damping": 0.5}},
+    {"use": "RP3beta"},
+    {"use": "UserKNN"},
+    {"use": "iALS", "params": {"factors": 32, "epochs": 6}},
+]
+FOR_REPEATS = [{"use": "BuyAgain"}]
+
+_MISSES = 30  # about how many of a user's other candidates are sampled to stand for all of them
+_FOR_NEW_USERS = 500  # candidates
+_OLDER = 0.7  # the weight of a window, as a share of the next one's
+_ENOUGH = 4000  # users with a hit, after which no more holdouts are needed
+_LEAST_WINDOWS = 2
+_CACHE_BYTES = 200 * 2**20
+
+_examples_by_content: dict[str, Examples] = {}  # the most recently used last
+
+
+class Member(Settings):
+    """A config entry: a bare name, or a mapping in which `name` or `use` may be left out."""
+
+    name: str = Field(min_length=1)
+    use: str
+    params: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, given: Any) -> Any:
+        given = {"use": given} if isinstance(given, str) else given
+        if not isinstance(given, dict):
+            return given
+        if given.get("tune") or given.get("grid"):
+            raise InputError("a member of a blend takes no 'tune' or 'grid'; list a member for each setting")
+        # The blend ranks for new users itself, so a member's fallback has no part to play.
+        kept = {key: value for key, value in given.items() if key not in ("tune", "grid", "fallback")}
+        return {"name": given.get("use"), "use": given.get("name")} | kept
+
+
+class Blend(Algorithm):
+    """Learns how to weigh several algorithms, trends and repeats, on rows held out of the training set.
+
+    A user's candidates are each member's best items and the popular ones. A candidate with the features x
+    has the share exp(w · x) ÷ Σ exp(w · x′) among them. The weights maximise Σ gain × log share over the
+    holdouts' hits, less ½ shrinkage ‖w − starting_weights‖². A hit's gain is 1 ÷ its user's ideal DCG@10.
+    """
+
+    task = "ranking"
+    search_space: ClassVar = {"shrinkage": Range(0.3, 300.0)}
+
+    members: list[Member] | None = Field(
+        None, min_length=1, max_length=30
+    )  # by default, some that suit the data
+    starting_weights: dict[str, float] = Field(default_factory=dict)  # by feature; the others start neutral
+    shrinkage: float = Field(10, gt=0)
+    candidates: int = Field(50, ge=1, le=10_000)  # from each member, and twice as many popular items
+    windows: int = Field(6, ge=0, le=20)  # the most holdouts to learn from
+    users: int = Field(3000, ge=1)  # the most to learn from in each
+
+    _folder: Path | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _check_members(self, info: ValidationInfo) -> Self:
+        self._folder = (info.context or {}).get("folder") if self.members else None
+        names = [member.name for member in self.members or ()]
+        for member in self.members or ():
+            if names.count(member.name) > 1:
+                raise InputError(f"two members are named {member.name}; give each a 'name' of its own")
+            if member.use == "Blend":
+                raise InputError("a blend cannot be a member of a blend; list its members instead")
+        for name, algorithm in self._algorithms(self.members or []).items():
+            if algorithm.task != "ranking":
+                raise InputError(f"the member {name} predicts ratings; a blend takes ranking algorithms")
+        return self
+
+    @property
+    def is_users_code(self) -> bool:  # type: ignore[override]
+        return any(algorithm.is_users_code for algorithm in self._algorithms(self.members or []).values())
+
+    def version(self) -> str:
+        members = self._algorithms(self.members or IN_TIME + AT_RANDOM + FOR_REPEATS)
+        return f"{self.revision} {digest(_identities(members))}"
+
+    def memory(self, shape: Shape) -> int:
+        members = self._algorithms(self.members or IN_TIME).values()
+        examples = 1600 * _MISSES * min(shape.users * self.windows, _ENOUGH + self.users)
+        return sum(member.memory(shape) for member in members) + 200 * shape.ratings + examples
+
+    def fit(self, train: TrainingSet, seed: int) -> "BlendModel":
+        members = self.members_for(train)
+        parts = self._learning_examples(train, members)
+        evidence = self._evidence(train, members, seed)
+        for_new_users = _new_user_features(evidence, train, np.arange(train.n_items))
+        names = tuple(for_new_users)
+        weights = np.array([self.starting_weights.get(name, _neutral(name, names)) for name in names])
+        if parts:
+            older = _OLDER if train.is_temporal else 1
+            examples = Examples.joined(parts, [older**age for age in range(len(parts))], names)
+            weights = fit_weights(examples, weights, np.full(len(names), self.shrinkage))
+        by_name = dict(zip(names, weights.tolist(), strict=True))
+        item_scores = softmax(_weighted_sum(by_name, for_new_users), np.array([train.n_items]))
+        note = _account(by_name, examples, len(parts), train.is_temporal) if parts else UNLEARNT
+        return BlendModel(evidence, by_name, item_scores, note)
+
+    def members_for(self, train: TrainingSet) -> dict[str, Algorithm]:
+        defaults = (IN_TIME if train.is_temporal else AT_RANDOM) + FOR_REPEATS * lists_own_items(train)
+        return self._algorithms(self.members or defaults)
+
+    def _algorithms(self, entries: list[Any]) -> dict[str, Algorithm]:
+        members = map(Member.model_validate, entries)
+        return {member.name: registry.create(member.use, member.params, self._folder) for member in members}
+
+    def _evidence(self, train: TrainingSet, members: dict[str, Algorithm], seed: int) -> Evidence:
+        models = {name: member.fit(train, derive_seed(seed, name)) for name, member in members.items()}
+        return Evidence.of(train, models, self.candidates)
+
+    def _learning_examples(self, train: TrainingSet, members: dict[str, Algorithm]) -> list[Examples]:
+        """Those of the latest holdouts, and of earlier ones while hits are few."""
+        parts: list[Examples] = []
+        settings = _identities(members), self.candidates, self.users
+        for holdout in islice(train.holdouts(), self.windows if train.is_temporal else min(self.windows, 2)):
+            key = digest(settings, _content(holdout))
+            part = _examples_by_content.pop(key, None)
+            if part is None:
+                # The seed is fixed, so that a later fit with another seed can use the same examples.
+                part = _examples(self._evidence(holdout.train, members, 0), holdout, self.users)
+            _examples_by_content[key] = part
+            while sum(kept.features.nbytes for kept in _examples_by_content.values()) > _CACHE_BYTES:
+                del _examples_by_content[next(iter(_examples_by_content))]
+            parts += [part] * bool(len(part.sizes))
+            least = _LEAST_WINDOWS if train.is_temporal else 1
+            if len(parts) >= least and sum(len(part.sizes) for part in parts) >= _ENOUGH:
+                break
+        return parts
+
+
+@dataclass(frozen=True, eq=False)
+class BlendModel:
+    evidence: Evidence
+    learnt: dict[str, float]  # each feature's weight
+    item_scores: np.ndarray
+    note: str
+
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        return self.sparse_scores(histories).toarray()
+
+    def sparse_scores(self, histories: Histories) -> csr_matrix:
+        """Each candidate's share. Any other item scores 0."""
+        candidates = self.evidence.candidates(histories)
+        sizes = np.bincount(candidates.users, minlength=histories.n_users)
+        shares = softmax(_weighted_sum(self.learnt, self.evidence.features(histories, candidates)), sizes)
+        return csr_matrix((shares, candidates.items, np.append(0, np.cumsum(sizes))), histories.matrix.shape)
+
+    def reasons(self, histories: Histories, items: np.ndarray) -> np.ndarray:
+        """For listed items (users × length), which of `REASONS` lifts each most above other candidates.
+
+        An item that was no candidate is there for its popularity, and `NO_ITEM` has the reason "".
+        """
+        candidates = self.evidence.candidates(histories)
+        features, users = self.evidence.features(histories, candidates), candidates.users
+        lifts = _lifts(self.learnt, features, users)
+        keys = np.append(users * histories.n_items + candidates.items, np.iinfo(np.int64).max)
+        wanted = np.arange(histories.n_users)[:, np.newaxis] * histories.n_items + items
+        places = np.searchsorted(keys, wanted)
+        kinds = np.where(
+            keys[places] == wanted, np.append(lifts.argmax(axis=0), 0)[places], REASONS.index(TRENDING)
+        )
+        kinds[histories.user_counts == 0] = REASONS.index(TRENDING)
+        return np.where(items < 0, "", np.array(REASONS, object)[kinds])
+
+
+def _lifts(weights: dict[str, float], features: Features, users: np.ndarray) -> np.ndarray:
+    """`REASONS` × candidates: what each kind of evidence adds, beyond its mean for the user."""
+    lifts = np.zeros((len(REASONS), len(users)))
+    for name, values in features.items():
+        lifts[REASONS.index(_kind(name))] += weights[name] * values
+    for lift in lifts:
+        lift -= np.bincount(users, lift)[users] / np.bincount(users)[users]
+    if "had" in features:  # whatever its members see in an item that a user had, they see because of that
+        history, _, own = lifts
+        had = features["had"] > 0
+        lifts[0], lifts[2] = np.where(had, -np.inf, history), np.where(had, history + own, -np.inf)
+    else:
+        lifts[2] = -np.inf
+    return lifts
+
+
+def _account(weights: dict[str, float], examples: Examples, holdouts: int, in_time: bool) -> str:
+    """Each kind of evidence's share of what lifted the hits above the other candidates."""
+    starts, stands_for = np.cumsum(examples.sizes) - examples.sizes, np.exp(examples.offsets)
+    usual = np.add.reduceat(examples.gains, starts) / np.add.reduceat(stands_for, starts)
+    excess = examples.features @ (examples.gains - stands_for * np.repeat(usual, examples.sizes))
+    phrases = {
+        HISTORY: "the user's history",
+        TRENDING: "what is trending" if in_time else "what is popular",
+        BOUGHT_BEFORE: "what the user had before",
+    }
+    lifts = dict.fromkeys(phrases.values(), 0.0)
+    for name, amount in zip(examples.names, excess, strict=True):
+        lifts[phrases[_kind(name)]] += weights[name] * amount
+    total = sum(max(lift, 0) for lift in lifts.values())
+    shares = [
+        f"{it} ({lifts[it] / total:.0%})"
+        for it in sorted(lifts, key=lambda it: -lifts[it])
+        if lifts[it] > total / 200
+    ]
+    source = ("earlier window" if in_time else "random fold") + "s" * (holdouts > 1)
+    return f"leans on {', '.join(shares) or 'nothing in particular'}; learnt on {holdouts} {source}"
+
+
+def _kind(name: str) -> str:
+    if name.startswith(("member ", "unusual ")):
+        return HISTORY
+    return BOUGHT_BEFORE if name.startswith("had") or name.endswith("× had") else TRENDING
+
+
+def _neutral(name: str, names: tuple[str, ...]) -> float:
+    """Every member counts alike, and popularity, recent if there are times, settles what they leave open."""
+    if name.startswith("member ") and " × " not in name:
+        return 4 / sum(other.startswith("member ") and " × " not in other for other in names)
+    return 0.5 * (name == ("trend 0.5" if "trend 0.5" in names else "popularity"))
+
+
+def _weighted_sum(weights: dict[str, float], features: Features) -> np.ndarray:
+    total = np.zeros(len(features["popularity"]), np.float32)
+    for name, values in features.items():
+        total += np.float32(weights[name]) * values
+    return total
+
+
+def _new_user_features(evidence: Evidence, train: TrainingSet, items: np.ndarray) -> Features:
+    zeros, members = np.zeros(len(items), np.intp), len(evidence.members)
+    scores, tops = np.zeros((members, len(items)), np.float32), np.zeros((members, 1), np.float32)
+    return evidence.features(train.take(np.array([NEW])), Candidates(zeros, items, zeros, scores, tops))
+
+
+def _gains(test: TestSet, n_items: int) -> csr_matrix:
+    """Test users × items: what a hit at the top of the list would add to the user's NDCG@10."""
+    counts = np.diff(test.starts)
+    ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[counts.clip(1, 10) - 1]
+    users, is_listable = np.repeat(np.arange(len(counts)), counts), test.items != NEW
+    entries = 1 / ideal[users[is_listable]], (users[is_listable], test.items[is_listable])
+    return csr_matrix(entries, (len(counts), n_items), np.float32)
+
+
+def _examples(evidence: Evidence, holdout: Holdout, most_users: int) -> Examples:
+    train, test, rng = holdout.train, holdout.test, np.random.default_rng(0)
+    gains = _gains(test, train.n_items)
+    is_known = np.append(train.user_counts, 0)[test.users] > 0
+    usable = np.flatnonzero(is_known & (np.diff(gains.indptr) > 0))
+    chosen = np.sort(rng.permutation(usable)[:most_users])
+    histories = train.take(test.users[chosen])
+    candidates = evidence.candidates(histories)
+    earned = look_up(gains[chosen], candidates.users, candidates.items)
+    # Misses near the top of a list are the ones to tell from hits, so more of those are drawn.
+    odds = 1 / (candidates.places + 5)
+    chances = np.minimum(_MISSES * odds / np.bincount(candidates.users, odds)[candidates.users], 1)
+    chances[earned > 0] = 1
+    has_hit = np.bincount(candidates.users, earned)[candidates.users] > 0
+    kept = np.flatnonzero(has_hit & (rng.random(len(chances)) < chances))
+    features = evidence.features(histories, candidates.take(kept))
+    sizes = np.unique(candidates.users[kept], return_counts=True)[1]
+    offsets = -np.log(chances[kept]).astype(np.float32)
+    parts = [
+        Examples(tuple(features), np.array(list(features.values()), np.float32), sizes, earned[kept], offsets)
+    ]
+    # New users all see the same list, so one group stands for them.
+    popular = evidence.popular.items[:_FOR_NEW_USERS]
+    wanted = (~is_known @ gains)[popular] * ((len(chosen) + 1) / (len(usable) + 1))
+    if wanted.any():
+        values = np.array(list(_new_user_features(evidence, train, popular).values()), np.float32)
+        offsets = np.zeros(len(popular), np.float32)
+        parts.append(
+            Examples(tuple(features), values, np.array([len(popular)]), wanted.astype(np.float32), offsets)
+        )
+    return Examples.joined(parts, [1] * len(parts), tuple(features))
+
+
+def _identities(members: dict[str, Algorithm]) -> list[Any]:
+    return [(name, type(it).__name__, it.parameters(), it.version()) for name, it in members.items()]
+
+
+def _content(holdout: Holdout) -> str:
+    """A digest of all that a member or a feature can read of a holdout."""
+    train, rows = holdout.train, holdout.train.all_rows
+    arrays = [getattr(rows, name) for name in ROW_FIELDS] + list(holdout.test)
+    for matrix in (train.matrix, train.excluded):
+        arrays += [matrix.indptr, matrix.indices]
+    hashes = [it is not None and hashlib.sha256(np.ascontiguousarray(it).data).hexdigest() for it in arrays]
+    ids = [
+        hashlib.sha256("\0".join(it.to_pylist()).encode()).hexdigest()
+        for it in (rows.user_ids, rows.item_ids)
+    ]
+    return digest(hashes, ids, train.clock, train.is_temporal, rows.feedback, rows.scale)
