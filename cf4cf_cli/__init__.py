@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cf4cf_cli.advisor.api import recommend
+    from cf4cf_cli.advisor.api import compare, recommend
     from cf4cf_cli.serving.api import top_n
 
-__all__ = ["__version__", "recommend", "top_n"]
+__all__ = ["__version__", "compare", "recommend", "top_n"]
 __version__ = "1.0.0"
 
-_HOMES = {"recommend": "advisor", "top_n": "serving"}
+_HOMES = {"compare": "advisor", "recommend": "advisor", "top_n": "serving"}
 
 
 def __getattr__(name: str) -> Any:

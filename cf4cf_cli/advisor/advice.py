@@ -1,22 +1,39 @@
 """The advisor's answer. `Advice.to_dict()` is what `recommend --json` prints and what its page shows."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
+from cf4cf_cli.advisor.scorecards import Segment, WindowScore
 from cf4cf_cli.baselevel.estimates import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Stop = Literal["settled", "budget", "interrupted", "no trials"]
 
 
 @dataclass(frozen=True)
 class Baseline:
-    algorithm: str  # MostPopular, or GA for the mean rating
+    """The trivial method that did best in the trials, on the test rows."""
+
+    algorithm: str  # MostPopular, Trending or BuyAgain; or GA for the mean rating
+    config: dict[str, Any]
     score: float
-    gain: Estimate | None  # the pick's improvement as a share of `score`; None if that is 0
+    gain: Estimate | None  # the pick's improvement as a share of `score`; None if either scores 0
+    metrics: dict[str, Estimate]
+    new_users: Segment
+    returning_users: Segment
+    windows: list[WindowScore]
 
     @property
     def in_words(self) -> str:
-        return "the mean rating" if self.algorithm == "GA" else self.algorithm
+        half_life = self.config["params"].get("half_life")
+        return (
+            "the mean rating"
+            if self.algorithm == "GA"
+            else self.algorithm + f" (half-life {half_life})" * bool(half_life)
+        )
 
 
 @dataclass(frozen=True)
@@ -25,11 +42,14 @@ class Candidate:
     config: dict[str, Any]
     basis: Literal["measured", "predicted", "failed"]
     trials: int
-    score: float | None  # the mean over its trials, which is not comparable with the final score
-    behind: float | None  # the share of the pick's score that it is expected to lose, if the selector can say
+    score: float | None  # over its trials, which is not comparable with the final score
+    # The share of the pick's score that it is expected to lose. Once there are trials, only a measured
+    # candidate has one, and it is below 0 only where the pick won by being simpler.
+    behind: float | None
     ties: bool  # it was measured beside the pick, and the difference is within noise
     fit_seconds: float  # on all the data: scaled from its trials, or predicted
     reason: str  # why it failed
+    windows: list[WindowScore]  # of its trials
 
 
 @dataclass(frozen=True)
@@ -37,17 +57,28 @@ class Advice:
     algorithm: str
     params: dict[str, Any]  # defaults included
     config: dict[str, Any]  # an entry for `baselevel.algorithms` that rebuilds the pick
+    settings: dict[str, Any]  # what else its fit depends on: positives, exclude_seen, seed and the horizon
     task: str
     metric: str
     score: Estimate | None  # on rows that played no part in the choice; None if it was not measured
+    metrics: dict[str, Estimate]
     test_users: int
+    new_users: Segment | None
+    returning_users: Segment | None
+    windows: list[WindowScore]  # of the test
     baseline: Baseline | None
+    why: list[str]  # what the pick leans on, and what it buys over a simpler one
     fit_seconds: float
-    ranking: list[Candidate]  # best first, so the pick leads
+    ranking: list[Candidate]  # the pick, then the others, best first
     selector: str
-    split: str  # holdout, temporal, leave-last-out or given
-    tested_on: str  # in words, such as "the latest 10% of the rows"
+    split: str  # holdout, temporal, rolling, leave-last-out or given
+    tested_on: str  # in words
+    horizon: str | None
+    trial_windows: list[WindowScore]  # with the baseline's scores
+    protocol: list[str]  # in sentences
     data: dict[str, Any]  # users, items, ratings, feedback
+    reading: list[str]  # the columns, and the rows that were left out
+    activity: dict[str, list] | None  # the rows over time
     sampled_users: float  # the share of the users that the trials and the score are from
     similar: list[str]  # known datasets, nearest first
     notes: list[str]  # caveats, as sentences
@@ -55,6 +86,15 @@ class Advice:
     trials: int
     trial_seconds: float  # CPU time of the metafeatures and the trials: the cost of choosing
     seconds: float  # wall time of everything
+    # A table of each test user's scores, for the pick and the baseline.
+    per_user: Callable[[], "pd.DataFrame"] | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        answer = asdict(replace(self, per_user=None))
+        del answer["per_user"]
+        return answer
+
+    def __str__(self) -> str:
+        from cf4cf_cli.advisor.text import advice_text
+
+        return advice_text(self)

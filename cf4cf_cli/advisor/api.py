@@ -1,28 +1,67 @@
-"""The Python interface: what `cf4cf recommend` does, from a data frame."""
+"""The Python interface: what `cf4cf recommend` and `cf4cf compare` do, from data frames."""
 
 import time
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from cf4cf_cli.advisor import comparison
 from cf4cf_cli.advisor.advice import Advice
-from cf4cf_cli.advisor.consultation import Consultation
-from cf4cf_cli.advisor.knowledge import knowledge_for
-from cf4cf_cli.advisor.request import Request
+from cf4cf_cli.advisor.advisor import Advisor
+from cf4cf_cli.advisor.outside_lists import OutsideLists
+from cf4cf_cli.advisor.request import Request, TestRequest
 from cf4cf_cli.datasets.reading import ReadOptions, read_frame
+from cf4cf_cli.serving.settings import parse_use
 from cf4cf_cli.settings import checked
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Algorithm = str | dict[str, Any] | Advice
+
 
 def recommend(frame: "pd.DataFrame", **options: Any) -> Advice:
     """Advise which algorithm to use on a frame with a row for each interaction.
 
-    The options are the command's, with underscores: `budget="30s"`, `metric="recall@20"`,
+    The options are the command's, with underscores: `horizon="30d"`, `metric="recall@20"`,
     `exclude_seen=False`, `user_column="customer"` and so on. Bad data or a bad option raises a `ValueError`.
     """
     started = time.monotonic()
-    reading_options = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
+    read_options = _pop_read_options(options)
     request = checked(Request, options)
-    base = knowledge_for(request)
-    reading = read_frame(frame, checked(ReadOptions, reading_options))
-    return Consultation(reading.events, request, base, started).advise()
+    reading = read_frame(frame, read_options)
+    return Advisor(reading.events, request, started).advise(reading.describe())
+
+
+def compare(
+    frame: "pd.DataFrame",
+    lists: "pd.DataFrame | Mapping[str, pd.DataFrame] | None" = None,
+    *,
+    use: Algorithm | Sequence[Algorithm] = (),
+    **options: Any,
+) -> comparison.Comparison:
+    """Score lists and algorithms on the same test rows, such as those from `cut="2024-06-01"` on.
+
+    `lists` is a frame with user, item, and rank or score, or several such frames by name. `use` holds
+    algorithms' names, config entries or advice. The options are the command's, with underscores.
+    """
+    import pyarrow as pa
+
+    read_options = _pop_read_options(options)
+    request = checked(TestRequest, options)
+    named = {} if lists is None else lists if isinstance(lists, Mapping) else {"lists": lists}
+    outside = [
+        OutsideLists.from_table(
+            pa.Table.from_pandas(table, preserve_index=False), name, f"the frame '{name}'"
+        )
+        for name, table in named.items()
+    ]
+    entries = [use] if isinstance(use, str | dict | Advice) else use
+    configurations = [
+        parse_use(it.config if isinstance(it, Advice) else it).settings.config for it in entries
+    ]
+    reading = read_frame(frame, read_options)
+    return comparison.compare(reading.events, outside, configurations, request, reading.describe())
+
+
+def _pop_read_options(options: dict[str, Any]) -> ReadOptions:
+    return checked(ReadOptions, {key: options.pop(key) for key in ReadOptions.model_fields if key in options})

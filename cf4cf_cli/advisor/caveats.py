@@ -1,82 +1,105 @@
-"""Plain words on how far the advice can be trusted."""
+"""Plain words on why the pick won, and on how far the advice can be trusted."""
 
 from collections.abc import Iterator
 
 from cf4cf_cli.advisor.advice import Advice
-from cf4cf_cli.advisor.protocols import Protocols
-from cf4cf_cli.advisor.request import Request
-from cf4cf_cli.algorithms.base import Task
-from cf4cf_cli.baselevel.outcomes import RunResult
+from cf4cf_cli.advisor.backtest import ENOUGH_RETURNING_USERS, Backtest
+from cf4cf_cli.advisor.search import Search
+from cf4cf_cli.advisor.trials import Entrant
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
+from cf4cf_cli.datasets.timeline import parse_period, parse_time
+from cf4cf_cli.wording import as_sentence, counted, listed
 
 ENOUGH_TEST_USERS = 100
 WIDE_MARGIN = 0.4  # of the score
-NOTABLE_LEAD = 0.0005  # the least that shows as 0.1%
 NOTABLE_REPEATS = 0.1  # of the rows
+NOTABLY_LONGER = 3  # times the horizon
 
 
-def about_the_evidence(advice: Advice, final: RunResult | None) -> Iterator[str]:
-    is_tiny = final is not None and final.cause == "too little data"
+def reasons(search: Search, pick: Entrant, note: str, is_impersonal: bool) -> Iterator[str]:
+    """`note` is what the pick's model says of itself."""
+    if note:
+        yield as_sentence(note)
+    if search.selected is not None:
+        return
+    if is_impersonal:
+        yield "No user has two items, so there is nothing to personalise from."
+    elif pick is search.baseline and search.leader:
+        yield f"Nothing beat it beyond noise in the trials; the best of the rest was {search.leader.name}."
+    elif pick.configuration.use == "Blend":
+        single = next((it for it in search.order if it.folds and it.configuration.use != "Blend"), None)
+        pair = single and pick.beside(single, search.metric)
+        if single and pair and (gain := pair[0].gain_over(pair[1])):
+            yield f"In the trials it scored {gain.value:+.1%} against {single.name}, the best single model."
+
+
+def about_the_evidence(advice: Advice, tested: Entrant, search: Search) -> Iterator[str]:
+    is_empty = bool(tested.runs) and not tested.folds and not tested.failure
+    returning = advice.returning_users
     if (
-        is_tiny
+        is_empty
         or (advice.score and advice.test_users < ENOUGH_TEST_USERS)
         or advice.data["users"] < ENOUGH_TEST_USERS
     ):
         yield (
-            "The data is too small to tell the algorithms apart, so take the pick as a guess. A sound test "
+            "The data is too small to tell the algorithms apart, so the scores are rough. A sound test "
             f"needs {ENOUGH_TEST_USERS} users with test rows, so some hundreds with several items each."
         )
     elif advice.score and advice.score.high > (1 + WIDE_MARGIN) * advice.score.value:
         yield "Test items are found so rarely that the scores are rough, and so is the choice between them."
+    elif returning and advice.windows and returning.users < ENOUGH_RETURNING_USERS:
+        yield f"The test has only {counted(returning.users, 'returning user')}, so their score is rough."
+    is_predicted = advice.ranking[0].basis != "measured"
     if advice.stopped == "no trials":
         yield "Nothing was run, so all of this is predicted from the metafeatures."
-    elif advice.stopped == "interrupted" and not advice.trials:
-        yield "Interrupted before any trial finished, so the pick is only predicted."
     elif advice.stopped == "interrupted":
-        yield "Interrupted: this is the best so far."
-    elif advice.stopped == "budget" and not advice.trials:
+        yield (
+            "Interrupted, so the pick is only predicted."
+            if is_predicted
+            else "Interrupted: this is the best so far."
+        )
+    elif advice.stopped == "budget" and is_predicted and search.selected is None:
         yield (
             "No trial finished within the budget, so the pick is only predicted. Give a larger one, and "
-            "after installing give 45s or more once: an algorithm is compiled on its first full run."
+            "after installing give none once: an algorithm is compiled on its first run."
         )
     elif advice.stopped == "budget":
         yield "The budget ended the trials early; a larger one may find a better pick."
-    elif advice.selector == "race" and advice.ranking[0].basis != "measured" and not is_tiny:
-        yield "No trial gave a score, so the pick is only predicted."
-    if hopeful := next((it for it in advice.ranking if (it.behind or 0) <= -NOTABLE_LEAD), None):
-        yield f"{hopeful.algorithm} is predicted to do better, but was not tried, so it is not the pick."
-    if final and final.reason and not is_tiny:
-        yield f"The pick has no final score: {final.reason}."
-    if final and final.note:
-        yield f"{advice.algorithm}: {final.note}."
+    elif search.leader and (untried := search.race.untried_families()):
+        yield f"{listed(untried)} would take too long on this data; a long --budget tries that too."
+    if tested.failure:
+        yield f"The pick has no final score: {tested.failure}."
     if advice.sampled_users < 1:
         yield f"To keep the budget, trials and score use {100 * advice.sampled_users:.2g}% of the users."
-    if final and 2 * final.cold_users > final.test_users:
-        yield f"{final.cold_users / final.test_users:.0%} of the test users are new, which no pick can help."
+    if advice.horizon and len(advice.windows) == 1:
+        window = advice.windows[0]
+        if parse_time(window.end) - parse_time(window.start) > NOTABLY_LONGER * parse_period(advice.horizon):
+            yield f"The pick is for lists that last {advice.horizon}, far less than the test; set --horizon."
     baseline = advice.baseline
-    if baseline and baseline.gain and baseline.gain.low <= 0 and baseline.algorithm != advice.config["use"]:
+    if baseline and baseline.gain and baseline.gain.low <= 0 and baseline.config != advice.config:
         verdict = "loses to" if baseline.gain.high < 0 else "does not clearly beat"
         yield f"On the test rows the pick {verdict} {baseline.in_words}, which is far simpler."
 
 
-def about_the_data(ratings: Events, task: Task, is_unusual: bool) -> Iterator[str]:
+def about_the_data(
+    events: Events, backtest: Backtest, trial: EvaluationProtocol, is_unusual: bool
+) -> Iterator[str]:
     if is_unusual:
         yield "This data is unlike any known dataset, so trust what was measured over what was predicted."
-    if task == "rating" and ratings.values.min() == ratings.values.max():
-        yield "All the ratings are equal, so there is nothing to predict; use the ranking task."
-    elif (
-        task == "rating" and ratings.rating_scale and ratings.rating_scale != (LOWEST_RATING, HIGHEST_RATING)
-    ):
-        low, high = ratings.rating_scale
-        yield f"Errors are on a scale of 1 to 5, to which your {low:g} to {high:g} was mapped."
-
-
-def about_repeats(ratings: Events, request: Request, protocols: Protocols) -> Iterator[str]:
-    repeats = 1 - ratings.shape.ratings / len(ratings)
-    if request.exclude_seen and repeats > NOTABLE_REPEATS:
+    if backtest.horizon and trial.split.is_random:
+        yield "The training rows share one time, so the trials split them at random."
+    if trial.task == "rating":
+        low, high = backtest.training.rating_scale or (0, 0)
+        if low == high:
+            yield "All the ratings are equal, so there is nothing to predict; use the ranking task."
+        elif (low, high) != (LOWEST_RATING, HIGHEST_RATING):
+            yield f"Errors are on a scale of 1 to 5, to which your {low:g} to {high:g} was mapped."
+        return
+    repeats = 1 - events.shape.ratings / len(events)
+    if trial.exclude_seen and repeats > NOTABLE_REPEATS and events.is_target is None:
         yield f"{repeats:.0%} of the rows are repeats. Only new items count here, unless you --include-seen."
-    if not request.exclude_seen and protocols.final.task == "ranking":
-        if not repeats:
-            yield "No test row repeats a training pair here, so allowing seen items can only lower the score."
-        elif protocols.trial.split.is_random:
-            yield "A random split keeps a pair on one side, so the choice took no account of buying again."
+    elif not trial.exclude_seen and not repeats:
+        yield "No test row repeats a training pair here, so allowing seen items can only lower the score."
+    elif not trial.exclude_seen and trial.split.is_random:
+        yield "A random split keeps a pair on one side, so the choice took no account of buying again."

@@ -1,42 +1,47 @@
 """What the advisor knows beforehand: the bundled results, or those of a user's own study."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
-import numpy as np
-
-from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.metrics import task_of
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.datasets.splits import Sample
+from cf4cf_cli.errors import InputError, unknown
 from cf4cf_cli.metalevel.knowledge import Knowledge
+from cf4cf_cli.metalevel.metamodel import MANIFEST, load_metamodel
+from cf4cf_cli.metalevel.selectors import SELECTORS, Selector
 from cf4cf_cli.metalevel.tables import StudyTables
 from cf4cf_cli.study.artifacts import read_metadata, read_table
 from cf4cf_cli.study.published import BUNDLED_FOLDER
 
+_ENTRY_KEYS = ("name", "use", "params", "tune", "fallback")
+
 
 @dataclass(frozen=True, eq=False)
 class KnowledgeBase:
+    folder: Path
     task: Task
     portfolio: dict[str, Configuration]
     tables: StudyTables
-    newcomer: str | None = None
+    sample: Sample  # on which its landmarkers ran
+    is_temporal: bool
+    exclude_seen: bool
+    _knowledge: dict[tuple[str, str | None], Knowledge] = field(default_factory=dict, init=False)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """From a study's results folder. A user's own algorithms are looked for in the working folder."""
+        folder = folder.absolute().parent if (folder / MANIFEST).exists() else folder
         config = read_metadata(folder / "baselevel.parquet")["config"]
         if config.get("tables"):
             raise InputError(
                 f"{folder} holds imported tables, whose algorithms cannot be run; name another study"
             )
+        settings = config["baselevel"]
         portfolio = {
-            entry["name"]: Configuration(
-                **{key: entry[key] for key in ("name", "use", "params", "tune")}, folder=Path.cwd()
-            )
-            for entry in config["baselevel"]["algorithms"]
+            entry["name"]: Configuration(**{key: entry.get(key) for key in _ENTRY_KEYS}, folder=Path.cwd())
+            for entry in settings["algorithms"]
         }
         tables = {
             name: read_table(folder / f"{name}.parquet")
@@ -46,48 +51,50 @@ class KnowledgeBase:
             tables["landmarkers"] = read_table(landmarkers)
         if tables["baselevel"].empty:
             raise InputError(f"{folder} has no finished run to learn from; see `cf4cf status`")
-        return cls(config["baselevel"]["task"], portfolio, StudyTables(**tables))
+        return cls(
+            folder,
+            settings["task"],
+            portfolio,
+            StudyTables(**tables),
+            Sample(**config["subsample"] or {}),
+            settings["split"]["kind"] in ("temporal", "rolling"),
+            settings["exclude_seen"],
+        )
 
     @classmethod
-    def bundled(cls, task: Task) -> Self:
-        return cls.load(BUNDLED_FOLDER / task)
+    def bundled(cls, task: Task, is_temporal: bool = False, has_repeats: bool = False) -> Self:
+        in_time = "temporal-repeats" if has_repeats else "temporal"
+        name = in_time if task == "ranking" and is_temporal and (BUNDLED_FOLDER / in_time).exists() else task
+        return cls.load(BUNDLED_FOLDER / name)
 
-    def about(self, metric: str) -> Knowledge:
-        """On `metric` or else on the nearest one: the same at another cutoff, or the study's first."""
+    def nearest_metric(self, metric: str) -> str:
+        """`metric` if the study has it, else the same at another cutoff, or else the study's first."""
         family = metric.partition("@")[0] + "@" * ("@" in metric)
-        nearest = min(self.tables.metrics, key=lambda known: (known != metric, not known.startswith(family)))
-        known = self.tables.knowledge(nearest)
-        if self.newcomer is None:
-            return known
-        by_algorithm = ("fold_scores", "fold_errors", "fold_seconds", "landmarkers", "landmarker_seconds")
-        place = len(known.algorithms)
-        gaps = {name: np.insert(getattr(known, name), place, np.nan, axis=1) for name in by_algorithm}
-        return replace(known, algorithms=(*known.algorithms, self.newcomer), **gaps)
+        return min(self.tables.metrics, key=lambda known: (known != metric, not known.startswith(family)))
 
-    def joined_by(self, algorithm: str) -> Self:
-        """With one more candidate, of which nothing is known."""
-        if algorithm in self.portfolio:
-            return self
-        portfolio = self.portfolio | {algorithm: Configuration.model_validate(algorithm)}
-        return replace(self, portfolio=portfolio, newcomer=algorithm)
+    def about(self, metric: str, timed: Literal["fit", "eval"] | None = None) -> Knowledge:
+        """On the nearest metric. With `timed`, as if the runs had taken only that part of their time."""
+        if (metric, timed) not in self._knowledge:
+            tables = self.tables
+            if timed and tables.runs is not None:
+                other = "eval_seconds" if timed == "fit" else "fit_seconds"
+                tables = replace(tables, runs=tables.runs.assign(**{other: 0.0}), landmarkers=None)
+            self._knowledge[metric, timed] = tables.knowledge(self.nearest_metric(metric))
+        return self._knowledge[metric, timed]
 
-    def timing(self, part: Literal["fit_seconds", "eval_seconds"]) -> Self:
-        """As if the runs had taken only this part of their time."""
-        assert self.tables.runs is not None
-        other = "eval_seconds" if part == "fit_seconds" else "fit_seconds"
-        return replace(self, tables=replace(self.tables, runs=self.tables.runs.assign(**{other: 0.0})))
-
-
-def knowledge_for(request: Request) -> KnowledgeBase:
-    metric_task = task_of(request.metric) if request.metric else None
-    if request.task and metric_task not in (None, request.task):
-        raise InputError(f"{request.metric} is no metric of the {request.task} task; change one of the two")
-    task = request.task or metric_task
-    if request.knowledge is None:
-        return KnowledgeBase.bundled(task or "ranking")
-    base = KnowledgeBase.load(request.knowledge)
-    if task not in (None, base.task):
+    def selector(self, name: str, metric: str) -> Selector:
+        """As `meta-train` tuned it under that name, if the study has a metamodel; else at its defaults."""
+        metric, folder = self.nearest_metric(metric), self.folder / "metamodel"
+        trained = load_metamodel(folder).choices.get(metric, {}) if (folder / MANIFEST).exists() else {}
+        if name not in trained and name not in SELECTORS:
+            raise unknown("selector", name, dict.fromkeys([*trained, *SELECTORS]))
+        choice = trained.get(name, {"use": name, "params": {}})
+        if "obstacle" in choice and name == "race":  # what stops a replay does not stop real trials
+            return SELECTORS[name]()
+        if "obstacle" not in choice:
+            selector = SELECTORS[choice["use"]].model_validate(choice["params"])
+            if "trials" in selector.needs or not (obstacle := selector.obstacle(self.about(metric))):
+                return selector
         raise InputError(
-            f"{request.knowledge} is a study of the {base.task} task; name one of the {task} task"
+            f"the selector {name} cannot work with this knowledge, as {choice.get('obstacle') or obstacle}"
         )
-    return base

@@ -72,6 +72,8 @@ class UserScores:
     def estimate(self) -> Estimate:
         """A share gets Wilson's interval, which stays sound where few users have a hit."""
         value, influences = self.value, self.influences
+        if not metrics.is_by_user(self.metric):  # coverage is a count, not a sample
+            return Estimate(value, value, value)
         error, t = standard_error(influences), _quantile(len(influences))
         metric = metrics.parse(self.metric)[0]
         if metric.task == "rating" or not metric.is_accuracy:

@@ -23,6 +23,7 @@ from cf4cf_cli.hashing import derive_seed
 
 VALIDATION_FOLDS = 5
 MOST_VALIDATION_WINDOWS = 20
+LEAST_VALIDATION_USERS, MOST_VALIDATION_USERS = 5, 10_000
 
 
 class Problem(NamedTuple):
@@ -64,20 +65,26 @@ class Interactions(NamedTuple):
 
 def prepare_fold(events: Events, protocol: EvaluationProtocol, number: int, seed: int) -> Fold:
     """Sample and split a dataset. A fold that cannot be evaluated says why in `problem`."""
-    split = protocol.split
-    # In any other split the seed must not depend on the data, or the test rows would reach the model.
-    split_seed = derive_seed(events.fingerprint.pairs, seed) if split.is_random else seed
-    if protocol.sample:
-        events = protocol.sample.draw(events, derive_seed(split_seed, "sample"))
     try:
         check_task(events, protocol)
-        division = split.divide(events, number, split_seed)
+        division = divide(events, protocol, number, seed)
     except InputError as error:
         nothing = events.take(np.zeros(len(events), bool))
-        return replace(
-            fold_of(Division(nothing, nothing), protocol, seed), problem=Problem("unsuitable", str(error))
-        )
-    return fold_of(division, protocol, derive_seed(split_seed, number) if split.is_random else seed)
+        fold = fold_of(Division(nothing, nothing), protocol, seed)
+        return replace(fold, problem=Problem("unsuitable", str(error)))
+    if protocol.split.is_random:
+        seed = derive_seed(_split_seed(events, protocol, seed), number)
+    return fold_of(division, protocol, seed)
+
+
+def divide(events: Events, protocol: EvaluationProtocol, number: int, seed: int) -> Division:
+    """The two sides of a fold, of the protocol's sample if it has one."""
+    split, seed = protocol.split, _split_seed(events, protocol, seed)
+    if protocol.sample is None:
+        return split.divide(events, number, seed)
+    if split.kind == "temporal":  # landmarkers must not see the one window that judges what they predict
+        events, split = split.divide(events, 0, seed).train, split.model_copy(update={"cut": None})
+    return split.divide(protocol.sample.draw(events, derive_seed(seed, "sample")), number, seed)
 
 
 def check_task(events: Events, protocol: EvaluationProtocol) -> None:
@@ -95,7 +102,7 @@ def fold_of(division: Division, protocol: EvaluationProtocol, seed: int) -> Fold
     rows = (rows if rows.is_target is None else rows.take(rows.is_target)).merged()
     if protocol.task == "ranking":
         rows = rows.take(_is_positive(rows, protocol, scale))
-        rows = rows.take(~_is_excluded(users[rows.users], items[rows.items], train.excluded))
+        rows = rows.take(~is_excluded(users[rows.users], items[rows.items], train.excluded))
         rows = _sample_users(rows, protocol.max_test_users, derive_seed(seed, "test users"))
     starts = np.flatnonzero(np.diff(rows.users, prepend=-1, append=rows.n_users)).astype(np.int32)
     test = TestSet(users[rows.users[starts[:-1]]], starts, items[rows.items], rows.rescaled(scale).values)
@@ -136,10 +143,17 @@ def training_problem(train: TrainingSet, protocol: EvaluationProtocol) -> Proble
         return None
     if not len(train.all_rows):
         return Problem("too little data", "too little data: there is nothing to train on; add rows")
-    return Problem(
-        "unsuitable",
-        f"no row is a positive with 'positives' set to {protocol.positives}; lower it, or set it to all",
-    )
+    return Problem("unsuitable", no_positives(protocol))
+
+
+def has_positives(rows: Events, protocol: EvaluationProtocol) -> bool:
+    if protocol.task == "rating":
+        return len(rows) > 0
+    return bool(_is_positive(rows.merged(), protocol, rows.rating_scale).any())
+
+
+def no_positives(protocol: EvaluationProtocol) -> str:
+    return f"no row is a positive with 'positives' set to {protocol.positives}; lower it, or set it to all"
 
 
 def interactions(rows: Events, protocol: EvaluationProtocol, scale: Scale | None) -> Interactions:
@@ -155,10 +169,10 @@ def interactions(rows: Events, protocol: EvaluationProtocol, scale: Scale | None
     is_explicit = rows.feedback == "explicit"
     matrix.data[:] = 1 if is_explicit else np.log2(1 + np.maximum(matrix.data, 0))
     # A disliked item is never recommended back. With a target, a user has an item only once they have hit it.
-    is_excluded = ~is_positive & is_explicit
+    is_ruled_out = ~is_positive & is_explicit
     if protocol.exclude_seen:
-        is_excluded |= True if pairs.is_target is None else pairs.is_target
-    excluded = matrix if np.array_equal(is_excluded, is_positive) else _where(pairs, is_excluded).matrix()
+        is_ruled_out |= True if pairs.is_target is None else pairs.is_target
+    excluded = matrix if np.array_equal(is_ruled_out, is_positive) else _where(pairs, is_ruled_out).matrix()
     if is_explicit or pairs is rows:
         return Interactions(matrix, excluded, positives)
     return Interactions(
@@ -182,8 +196,19 @@ def validation_folds(
         divisions = (
             split.divide(rows, number, derive_seed(seed, "validation")) for number in range(split.n_folds)
         )
-    protocol = protocol.model_copy(update={"list_length": 0})
+    # How a fold is evaluated must not change what is fitted on it.
+    limits = {
+        "max_test_users": MOST_VALIDATION_USERS,
+        "min_test_users": LEAST_VALIDATION_USERS,
+        "list_length": 0,
+    }
+    protocol = protocol.model_copy(update=limits)
     return (fold for division in divisions if not (fold := fold_of(division, protocol, seed)).problem)
+
+
+def _split_seed(events: Events, protocol: EvaluationProtocol, seed: int) -> int:
+    # In any other split the seed must not depend on the data, or the test rows would reach the model.
+    return derive_seed(events.fingerprint.pairs, seed) if protocol.split.is_random else seed
 
 
 def _where(rows: Events, is_kept: np.ndarray) -> Events:
@@ -200,12 +225,13 @@ def _is_positive(pairs: Events, protocol: EvaluationProtocol, scale: Scale | Non
     return pairs.values > 0
 
 
-def _is_excluded(users: np.ndarray, items: np.ndarray, excluded: csr_matrix) -> np.ndarray:
-    is_excluded = (users != NEW) & (items != NEW)
-    if is_excluded.any():
+def is_excluded(users: np.ndarray, items: np.ndarray, excluded: csr_matrix) -> np.ndarray:
+    """For each pair of training codes."""
+    found = (users != NEW) & (items != NEW)
+    if found.any():
         entries = csr_matrix((np.ones(excluded.nnz, bool), excluded.indices, excluded.indptr), excluded.shape)
-        is_excluded[is_excluded] = np.asarray(entries[users[is_excluded], items[is_excluded]]).ravel()
-    return is_excluded
+        found[found] = np.asarray(entries[users[found], items[found]]).ravel()
+    return found
 
 
 def _sample_users(rows: Events, most: int | None, seed: int) -> Events:

@@ -20,6 +20,7 @@ INSIST_SECONDS = 3
 SECTIONS = {
     "Your own data": {
         "recommend": "Advise which algorithm to use on a ratings file.",
+        "compare": "Score lists and algorithms on the same future rows.",
         "inspect": "Show how a file is read, and its statistics.",
     },
     "Studies": {

@@ -212,7 +212,11 @@ def _repeated_options(options: dict[str, Any]) -> str:
 def _print_result(
     study: "Study", steps: list["StageResult"], found: list["Problem"], skipped: list[str], as_json: bool
 ) -> None:
-    results = study.read("evaluate") if any(step.stage == "evaluate" for step in steps) else None
+    results = (
+        study.read("fetch", "baselevel", "evaluate")
+        if any(step.stage == "evaluate" for step in steps)
+        else None
+    )
     if results:  # only then is pandas needed
         from cf4cf_cli.cli.summary import summarise, summary_json
     if as_json:
@@ -229,7 +233,12 @@ def _print_result(
         click.echo(summarise(results) + "\n")
     for line in problem_lines([problem for problem in found if problem.status == "skipped"]):
         click.echo(line)
-    click.echo(f"In {study.options.results / study.config.name}:")
+    folder = study.options.results / study.config.name
+    if steps[-1].stage == "report":
+        is_new = any(step.outcome == "written" for step in steps)
+        click.echo(f"Report: {folder / 'report.html'}{'' if is_new else ' (everything is up to date)'}")
+        return
+    click.echo(f"In {folder}:")
     for step in steps:
         named = ", ".join(step.outputs[:2]) + f" and {len(step.outputs) - 2} more" * (len(step.outputs) > 2)
         click.echo(f"  {step.stage:<13} {step.outcome:<11} {named}".rstrip())

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,6 +11,7 @@ from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.timeline import Period, Time, Timeline, Window, parse_period, parse_time
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.settings import Settings
+from cf4cf_cli.wording import counted
 
 SplitKind = Literal["kfold", "holdout", "temporal", "rolling", "leave-last-out", "given"]
 MAX_WINDOWS = 100
@@ -38,18 +39,6 @@ class Division(NamedTuple):
         return cls(
             events.take(events.times < window.start), events.take(window.holds(events.times)), window, horizon
         )
-
-    def marked(self) -> Events:
-        """Both sides as one dataset, for a given split."""
-        train, test = self.train, self.test
-        rows: dict[str, Any] = {
-            name: np.concatenate([getattr(train, name), getattr(test, name)])
-            for name in ("users", "items", "values", "times", "is_target")
-            if getattr(train, name) is not None
-        }
-        in_test = np.arange(len(train) + len(test)) >= len(train)
-        ids = {"user_ids": train.user_ids, "item_ids": train.item_ids}
-        return Events.build(**rows, **ids, feedback=train.feedback, scale=train.scale, in_test=in_test)
 
 
 class Split(Settings):
@@ -85,6 +74,31 @@ class Split(Settings):
     def is_random(self) -> bool:
         return self.kind in ("kfold", "holdout")
 
+    def describe(self) -> str:
+        """The test rows of a study, in words."""
+        length = f" of {self.horizon}" if self.horizon else ""
+        if self.kind == "rolling":
+            place = f"from {self.cut}" if self.cut else "at the end of each log"
+            return (
+                f"{counted(self.windows, 'window')}{length} {place}, each trained on all the rows before it"
+            )
+        if self.kind == "temporal" and self.cut:
+            return f"the window{length} from {self.cut}" if length else f"the rows from {self.cut} on"
+        share = f"{100 * self.test_fraction:g}%"
+        if self.kind == "temporal" and length:
+            return (
+                f"the last window{length}"
+                if self._is_default("test_fraction")
+                else f"the first {self.horizon} of the latest {share} of the rows"
+            )
+        return {
+            "kfold": f"{self.folds} random folds of the pairs",
+            "holdout": f"a random {share} of the pairs",
+            "temporal": f"the latest {share} of the rows",
+            "leave-last-out": "each user's last row",
+            "given": "the test file",
+        }[self.kind]
+
     def divide(self, events: Events, fold: int, seed: int) -> Division:
         """Raises an `InputError` if the data cannot be split in this way."""
         rows = replace(
@@ -101,7 +115,7 @@ class Split(Settings):
         elif self.kind == "leave-last-out":
             in_test = _last_rows(events)
         else:
-            return Division.at(rows, *self._window(events.times, fold))
+            return Division.at(rows, *self.window(events.times, fold))
         return Division(rows.take(~in_test), rows.take(in_test))
 
     def _is_default(self, key: str) -> bool:
@@ -119,7 +133,8 @@ class Split(Settings):
             in_test &= (np.bincount(items) >= self.min_item_events)[items]
         return in_test
 
-    def _window(self, times: np.ndarray, fold: int) -> tuple[Window, int | None]:
+    def window(self, times: np.ndarray, fold: int) -> tuple[Window, int | None]:
+        """The test window of a fold in a split by calendar time, and its horizon."""
         horizon = parse_period(self.horizon) if self.horizon else None
         cut = parse_time(self.cut) if self.cut else None
         earlier = times if cut is None else times[times < cut]

@@ -30,7 +30,7 @@ _ROUND_LENGTHS = np.concatenate(
     [
         np.outer([SECOND, MINUTE], [1, 2, 5, 10, 15, 30]).ravel(),
         HOUR * np.array([1, 2, 3, 6, 12]),
-        DAY * np.array([1, 2, 3, 7, 14, 30, 60, 90, 180, 365, 730, 1825]),
+        DAY * np.array([1, 2, 3, 7, 14, 21, 30, 60, 90, 180, 365, 730, 1825]),
     ]
 )
 _RECENT = 0.7  # the quantile from which rows show a log's present pace
@@ -70,6 +70,12 @@ def show_period(period: float) -> str:
     return next(f"{period // unit}{name}" for name, unit in _UNITS.items() if period % unit == 0)
 
 
+def round_period(period: float, least: float = 0) -> int:
+    """The nearest length that people use, such as 6h or 14d, among those of at least `least`."""
+    lengths = _ROUND_LENGTHS[min(np.searchsorted(_ROUND_LENGTHS, least), len(_ROUND_LENGTHS) - 1) :]
+    return int(lengths[np.abs(np.log(lengths / max(period, 1))).argmin()])
+
+
 def parse_time(given: Any) -> int:
     """An ISO date or time, in UTC unless it names its offset; or seconds since 1970."""
     text = given.isoformat() if isinstance(given, date) else str(given).strip()
@@ -92,6 +98,17 @@ def show_time(time: int) -> str:
         name for name, step in (("D", DAY), ("m", MINUTE), ("s", SECOND), ("us", 1)) if time % step == 0
     )
     return str(np.datetime_as_string(np.datetime64(int(time), "us"), unit)).replace("T", " ")
+
+
+def show_window(window: Window) -> str:
+    """Whole days by their first and last dates; else from its start to its end, in UTC."""
+    start, end = window
+    if start % DAY == 0 and (end % DAY == 0 or end - start > 2 * DAY):
+        first, last = show_time(start), show_time((end - 1) // DAY * DAY)
+        return first if first == last else f"{first} to {last}"
+    unit: Any = "m" if end - start > HOUR else "s"
+    ends = np.datetime_as_string(np.array(window, "datetime64[us]"), unit)
+    return f"{ends[0]} to {ends[1]} UTC".replace("T", " ", 2)
 
 
 Period = Annotated[str, BeforeValidator(lambda given: show_period(parse_period(given)))]
@@ -135,8 +152,7 @@ class Timeline:
         steps = np.diff(self._times[len(self._times) // 2 :])
         step = np.quantile(steps[steps > 0], 0.5, method="lower") if steps.any() else self.resolution
         # Months and years differ in length, so a step of 31 days may get a horizon of 30.
-        lengths = _ROUND_LENGTHS[min(np.searchsorted(_ROUND_LENGTHS, 0.95 * step), len(_ROUND_LENGTHS) - 1) :]
-        return int(lengths[np.abs(np.log(lengths / max(tenth, 1))).argmin()])
+        return round_period(tenth, least=0.95 * step)
 
     def _active_end(self) -> int:
         """A round time just after the last row that still ends a window of ordinary activity."""

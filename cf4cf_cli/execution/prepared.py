@@ -73,10 +73,6 @@ class Prepared:
     def shape(self) -> Shape:
         return Shape(*self.about["shape"])
 
-    @property
-    def scale(self) -> tuple[float, float] | None:
-        return self._field("scale")
-
     def files(self) -> list[Path]:
         """The arrays' files, each checked against its checksum, since a failing disk changes no stamp."""
         if damaged := self._damaged():

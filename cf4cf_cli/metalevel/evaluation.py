@@ -85,13 +85,6 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
     if study.has_landmarkers and (lacking := study.datasets[np.isnan(study.landmarkers).all(axis=1)]).size:
         note = f"selectors had to do without landmarkers on {', '.join(lacking)}"
         results.note(note, study.metric)
-    windows = np.array([len(study.windows(row)) for row in range(len(study))])
-    if study.has_landmarkers and 1 in windows:
-        note = (
-            f"on {', '.join(study.datasets[windows == 1])}, the landmarkers share the only test window; "
-            "a rolling split gives them earlier ones"
-        )
-        results.note(note, study.metric)
     work = partial(cross_validate, study, holdouts=tabulator.holdouts, seed=tabulator.seed)
     jobs: list[Job] = []
     to_sweep = settings.sweeps
@@ -99,7 +92,7 @@ def _selector_jobs(tabulator: Tabulator, entries: list[SelectorEntry]) -> list[J
         if obstacle := entry.candidates()[0].obstacle(study):
             results.note(f"not judged, as {obstacle}", study.metric, selector=entry.name)
             continue
-        if "trials" in entry.candidates()[0].needs and 0 in windows:
+        if "trials" in entry.candidates()[0].needs and not all(map(study.windows, range(len(study)))):
             note = (
                 "judged only on the folds that its trials did not use, a noisier truth than the others have"
             )

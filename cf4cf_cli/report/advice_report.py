@@ -1,19 +1,21 @@
-"""The advisor's answer as a one-screen page, from the values that `recommend --json` prints."""
+"""The advisor's answer as a page, from the values that `recommend --json` prints."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
-from cf4cf_cli.errors import InputError
-from cf4cf_cli.report.exhibits import Table, numbers, words
+from cf4cf_cli.datasets.timeline import Window, parse_time, show_window
+from cf4cf_cli.report.exhibits import Chart, Table, numbers, words
 from cf4cf_cli.report.page import render
-from cf4cf_cli.report.wording import listed, metric_name, percent, score
+from cf4cf_cli.report.wording import metric_name, percent, score
 from cf4cf_cli.units import show_duration
-from cf4cf_cli.wording import counted
+from cf4cf_cli.wording import counted, listed
 
 Advice = dict[str, Any]
+MOST_CANDIDATES = 10
 
 
 def write_advice(advice: Advice, path: Path) -> None:
@@ -22,23 +24,29 @@ def write_advice(advice: Advice, path: Path) -> None:
         algorithm=advice["algorithm"],
         scope=_scope(advice["data"]),
         answer=_answer(advice),
-        evidence=[sentence for sentence in (_gain(advice), _ties(advice), _fit_time(advice)) if sentence],
-        config=yaml.safe_dump([advice["config"]], sort_keys=False, allow_unicode=True).strip(),
+        evidence=[
+            it
+            for it in (_test_rows(advice), _gain(advice), *advice["why"], _ties(advice), _fit_time(advice))
+            if it
+        ],
+        config=yaml.safe_dump(
+            [advice["config"]], sort_keys=False, allow_unicode=True, default_flow_style=None
+        ).strip(),
         notes=[*advice["notes"], *_failures(advice)],
         ranking=_ranking(advice),
+        scores=_scores(advice),
+        timeline=_timeline(advice),
+        protocol=[*advice["protocol"], *_trials(advice)],
+        reading=advice["reading"],
         method=_method(advice),
     )
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8", newline="")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}; choose another place for it") from None
+    path.write_text(page, encoding="utf-8", newline="")
 
 
 def _scope(data: dict[str, Any]) -> str:
-    rows = "ratings" if data["feedback"] == "explicit" else "interactions"
+    rows = "ratings" if data["feedback"] == "explicit" else "pairs"
     users, items = counted(data["users"], "user"), counted(data["items"], "item")
-    return f"For {data['ratings']:,} {rows} by {users} on {items}."
+    return f"For {data['ratings']:,} {rows} of {users} and {items}."
 
 
 def _answer(advice: Advice) -> str:
@@ -47,8 +55,15 @@ def _answer(advice: Advice) -> str:
         return f"It is expected to do best on {metric}, but has no score on rows kept back from the choice."
     return (
         f"It scores {score(measured['value'])} on {metric} (95% interval {score(measured['low'])} to "
-        f"{score(measured['high'])}, over {counted(advice['test_users'], 'user')}). The test rows played no "
-        f"part in the choice: they are {advice['tested_on']}."
+        f"{score(measured['high'])}, over {counted(advice['test_users'], 'user')})."
+    )
+
+
+def _test_rows(advice: Advice) -> str:
+    return (
+        f"The test rows played no part in the choice: they are {advice['tested_on']}."
+        if advice["score"]
+        else ""
     )
 
 
@@ -56,9 +71,9 @@ def _gain(advice: Advice) -> str:
     baseline = advice["baseline"]
     if baseline is None:
         return ""
-    if baseline["algorithm"] in (advice["algorithm"], advice["config"].get("use")):
+    if baseline["config"] == advice["config"]:
         return "The pick is the simple baseline itself."
-    gain, named = baseline["gain"], f"the baseline, {baseline['algorithm']}"
+    gain, named = baseline["gain"], f"the strongest trivial method, {baseline['algorithm']}"
     if gain is None:
         return f"By comparison, {named}, scores {score(baseline['score'])}."
     verdict = "within noise" if gain["low"] <= 0 <= gain["high"] else "beyond noise"
@@ -87,6 +102,13 @@ def _failures(advice: Advice) -> list[str]:
 
 def _ranking(advice: Advice) -> Table:
     rows = pd.DataFrame(advice["ranking"])
+    untried = (rows["basis"] == "predicted") & (rows["basis"] == "measured").any() & (rows.index > 0)
+    is_worse = (
+        ~untried
+        & (rows.index >= MOST_CANDIDATES)
+        & (rows["algorithm"] != (advice["baseline"] or {}).get("algorithm"))
+    )
+    rows = rows[~untried & ~is_worse].reset_index(drop=True)
     is_pick = rows.index == 0
     basis = [
         counted(trials, "trial") if basis == "measured" else basis
@@ -95,19 +117,98 @@ def _ranking(advice: Advice) -> Table:
     names = rows["algorithm"].mask(rows["ties"] & ~is_pick, rows["algorithm"] + " ≈")
     columns = [
         words("Algorithm", names, is_pick),
-        words("Basis", basis),
+        words("Basis", [it.replace(" ", "\xa0") for it in basis]),
         numbers("In trials", rows["score"], score),
-        numbers("Behind", rows["behind"].mask(is_pick), percent),
+        numbers("Against the pick", -rows["behind"].astype(float).mask(is_pick), "{:+z.1%}".format),
         numbers("Fit time", rows["fit_seconds"], show_duration),
     ]
     keys = {
         "≈ marks a difference from the pick that is within noise.": (rows["ties"] & ~is_pick).any(),
-        "A score in trials is not comparable with the final score.": any(columns[2].cells),
-        "Behind is the share of the pick's score that it is expected to lose.": any(columns[3].cells),
-        "Below zero, it may do better.": (rows["behind"].astype(float) < 0).any(),
+        "A score in trials is over a candidate's own trials, and not comparable with the final score.": any(
+            columns[2].cells
+        ),
+        "The difference from the pick allows for that, and for luck.": any(columns[3].cells),
+        f"{counted(is_worse.sum(), 'more candidate')} did worse.": is_worse.any(),
+        f"{counted(untried.sum(), 'more candidate')} promised too little to be tried.": untried.any(),
     }
     caption = " ".join(["The pick comes first.", *(key for key, is_needed in keys.items() if is_needed)])
-    return Table("ranking", "All candidates", caption, columns, rows)
+    return Table("ranking", "Candidates", caption, columns, rows)
+
+
+def _scores(advice: Advice) -> Table | None:
+    """The pick beside the baseline: on each metric, for each kind of user, and in each window."""
+    baseline = advice["baseline"]
+    if advice["score"] is None or baseline is None:
+        return None
+    both = (advice, baseline)
+    rows = [
+        (metric_name(name), advice["test_users"], *(it["metrics"][name]["value"] for it in both))
+        for name in advice["metrics"]
+    ]
+    for key, label in ("returning_users", "returning users"), ("new_users", "new users"):
+        if 0 < advice[key]["share"] < 1:
+            label = f"{metric_name(advice['metric'])}, {label} ({advice[key]['share']:.0%})"
+            rows.append((label, advice[key]["users"], *(it[key]["score"]["value"] for it in both)))
+    for own, other in (
+        zip(advice["windows"], baseline["windows"], strict=True) if len(advice["windows"]) > 1 else ()
+    ):
+        rows.append(
+            (f"{metric_name(advice['metric'])}, {_dates([own])}", own["users"], own["score"], other["score"])
+        )
+    table = pd.DataFrame(rows, columns=["measure", "users", "pick", "baseline"])
+    columns = [
+        words("On the test rows", table["measure"]),
+        numbers("Users", table["users"]),
+        numbers(advice["algorithm"], table["pick"], score),
+    ]
+    if baseline["config"] != advice["config"]:
+        columns.append(numbers(baseline["algorithm"], table["baseline"], score))
+    return Table("scores", "Scores", "", columns, table)
+
+
+def _timeline(advice: Advice) -> str:
+    """Activity over time with the windows marked, and each candidate's score by window, as SVG."""
+    if not advice["activity"] or not (advice["trial_windows"] or advice["windows"]):
+        return ""
+    from cf4cf_cli.report.figures.backtest import backtest
+    from cf4cf_cli.report.gallery import draw, for_a_page
+
+    tested = {advice["algorithm"]: advice["windows"]}
+    if advice["baseline"]:
+        tested.setdefault(advice["baseline"]["algorithm"], advice["baseline"]["windows"])
+    by_name = {
+        it["algorithm"]: it["windows"] + tested.get(it["algorithm"], [])
+        for it in advice["ranking"]
+        if it["windows"]
+    }
+    by_name = {name: by_name[name] for name in dict.fromkeys([*tested, *by_name]) if name in by_name}
+    chart = Chart(
+        "backtest",
+        "",
+        "",
+        partial(
+            backtest,
+            advice["activity"],
+            advice["trial_windows"],
+            advice["windows"],
+            by_name,
+            metric_name(advice["metric"]),
+        ),
+    )
+    return for_a_page(draw(chart, chart.name))
+
+
+def _trials(advice: Advice) -> list[str]:
+    if not (windows := advice["trial_windows"]):
+        return []
+    return [
+        f"The trials used {counted(len(windows), 'earlier window')} ({_dates(windows)}), "
+        "each trained on all the rows before it."
+    ]
+
+
+def _dates(windows: list[dict[str, Any]]) -> str:
+    return show_window(Window(parse_time(windows[0]["start"]), parse_time(windows[-1]["end"])))
 
 
 def _method(advice: Advice) -> list[str]:

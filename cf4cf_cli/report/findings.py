@@ -12,17 +12,8 @@ from cf4cf_cli.metalevel.classification import MAJORITY
 from cf4cf_cli.metalevel.settings import BASELINES
 from cf4cf_cli.report.exhibits import Finding
 from cf4cf_cli.report.study_view import RIVALS, StudyView
-from cf4cf_cli.report.wording import (
-    as_sentence,
-    families,
-    held_out,
-    listed,
-    metric_name,
-    number,
-    percent,
-    score,
-)
-from cf4cf_cli.wording import counted
+from cf4cf_cli.report.wording import families, held_out, metric_name, number, percent, score
+from cf4cf_cli.wording import as_sentence, counted, listed
 
 _AVERAGE, _LANDMARKERS = BASELINES
 

@@ -56,17 +56,9 @@ class Gallery:
         return Saved(stem)
 
     def _save_chart(self, chart: Chart, stem: str) -> str:
-        """The page takes the SVG that is saved, so a chart is made once and drawn twice."""
-        text = io.StringIO()
-        # The salt makes the ids within an SVG repeatable, and unlike those of the others in the page.
-        with house_style(), matplotlib.rc_context({"svg.hashsalt": stem}):
-            figure = chart.draw()
-            figure.savefig(text, format="svg", metadata=_UNDATED_SVG)
-            figure.savefig(self._folder / f"{stem}.pdf", metadata={"CreationDate": None})
-        # The names of groups, such as axes_1, would repeat within the page, and nothing refers to them.
-        svg = re.sub(r'<g id="[\w.]+"', "<g", text.getvalue())
+        svg = draw(chart, stem, self._folder / f"{stem}.pdf")
         self._write(f"{stem}.svg", svg)
-        return svg[svg.index("<svg") :]
+        return for_a_page(svg)
 
     def _new_stem(self, name: str) -> str:
         """Only letters, digits and dashes, as a name may hold a user's metric."""
@@ -80,6 +72,23 @@ class Gallery:
 
     def _write(self, name: str, text: str) -> None:
         (self._folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def draw(chart: Chart, stem: str, pdf: Path | None = None) -> str:
+    """The chart as SVG. It is made once, and also saved to `pdf` if that is given."""
+    text = io.StringIO()
+    # The salt makes the ids within an SVG repeatable, and unlike those of the others in the page.
+    with house_style(), matplotlib.rc_context({"svg.hashsalt": stem}):
+        figure = chart.draw()
+        figure.savefig(text, format="svg", metadata=_UNDATED_SVG)
+        if pdf:
+            figure.savefig(pdf, metadata={"CreationDate": None})
+    # The names of groups, such as axes_1, would repeat within the page, and nothing refers to them.
+    return re.sub(r'<g id="[\w.]+"', "<g", text.getvalue())
+
+
+def for_a_page(svg: str) -> str:
+    return svg[svg.index("<svg") :]
 
 
 def to_csv(data: pd.DataFrame) -> str:

@@ -17,8 +17,8 @@ from cf4cf_cli.report.gallery import Gallery
 from cf4cf_cli.report.page import render
 from cf4cf_cli.report.sections import algorithms, cf4cf, metafeatures, protocol, selectors, setup
 from cf4cf_cli.report.study_view import StudyView
-from cf4cf_cli.report.wording import families, listed, metric_name
-from cf4cf_cli.wording import counted
+from cf4cf_cli.report.wording import families, metric_name
+from cf4cf_cli.wording import counted, listed
 
 _QUESTIONS = (best_algorithm, best_selector, cf4cf_against_rivals, metafeatures_alone)
 _SECTIONS = (

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 
 import pandas as pd
 
@@ -16,18 +15,6 @@ def printable(name: object) -> str:
 
 def metric_name(metric: str) -> str:
     return metric.upper() if _ACRONYM.fullmatch(metric) else metric
-
-
-def listed(names: Iterable[str], most: int = 4) -> str:
-    """Such as 'a, b and c', or 'a, b, c and 7 others'."""
-    shown = list(names)
-    if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1} others"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
-
-
-def as_sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
 
 
 def number(value: float, style: str) -> str:

@@ -68,7 +68,7 @@ class Pipeline:
     def _update(self, stage: Stage) -> StageResult:
         start = time.monotonic()
         if stage.update(self._study):
-            log.info("%s: finished in %s", stage.name, show_duration(time.monotonic() - start))
+            log.debug("%s: finished in %s", stage.name, show_duration(time.monotonic() - start))
             outcome = "written"
         else:
             outcome = "up to date" if stage.is_used(self._study.config) else "unused"

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from cf4cf_cli.cli.main import main
 from cf4cf_cli.datasets.generated import Recipe
+from tests.helpers import frame_of
 
 
 @pytest.fixture(scope="session")
@@ -32,5 +33,12 @@ def cf4cf():
 
 @pytest.fixture
 def advise(cf4cf):
-    """A long budget, so that neither compiling nor a busy machine decides a test."""
-    return lambda *words: json.loads(cf4cf("recommend", "--json", "--budget", "10m", *words).stdout)
+    return lambda *words: json.loads(cf4cf("recommend", "--json", *words).stdout)
+
+
+@pytest.fixture(scope="session")
+def log():
+    """Generated: a year of events, in which what is popular keeps changing."""
+    return frame_of(
+        Recipe(users=700, items=200, ratings=9000, feedback="events", timed=True, drift=3).generate()
+    )

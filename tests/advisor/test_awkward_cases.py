@@ -1,15 +1,13 @@
 import os
 import signal
 import tempfile
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import cf4cf_cli
-from cf4cf_cli.advisor import caveats, choosing
-from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
+from cf4cf_cli.advisor.trials import TrialRunner
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
 
@@ -21,12 +19,12 @@ def dated(frame, days):
 def test_buying_again_is_never_advised_without_a_trial(frame):
     log = dated(frame, np.arange(len(frame)) % 50)
     advice = cf4cf_cli.recommend(log, budget=0, exclude_seen=False, split="temporal")
-    assert "BuyAgain" not in [it.algorithm for it in advice.ranking]
+    assert advice.config["use"] != "BuyAgain"
     assert any("No test row repeats" in note for note in advice.notes)
 
 
 def test_times_too_coarse_for_a_second_cut_still_give_trials(frame):
-    advice = cf4cf_cli.recommend(dated(frame, (np.arange(len(frame)) % 20 == 0) * 1), budget="10m")
+    advice = cf4cf_cli.recommend(dated(frame, (np.arange(len(frame)) % 20 == 0) * 1))
     assert (advice.split, advice.ranking[0].basis) == ("temporal", "measured")
 
 
@@ -35,34 +33,27 @@ def test_a_cut_through_equal_times_is_refused(frame):
         cf4cf_cli.recommend(dated(frame, 0), split="temporal")
 
 
-def test_a_test_file_that_holds_every_pair_is_refused(cf4cf, file):
-    assert "nothing is left to train on" in cf4cf("recommend", file, "--test", file, status=2).stderr
+def test_a_test_file_that_only_repeats_the_training_rows_gives_no_score(advise, file):
+    advice = advise(file, "--test", file)
+    assert advice["score"] is None
+    assert "too small" in advice["notes"][0]
 
 
 def test_a_budget_that_allows_no_trial_says_that_the_pick_is_predicted(frame, monkeypatch):
-    monkeypatch.setattr(Bench, "run", lambda *_: OUT_OF_TIME)
+    monkeypatch.setattr(TrialRunner, "run", lambda *_: False)
     advice = cf4cf_cli.recommend(frame, budget="10m")
     assert "only predicted" in advice.notes[0]
 
 
 def test_ctrl_c_before_any_trial_says_that_the_pick_is_predicted(frame, monkeypatch):
-    monkeypatch.setattr(Bench, "run", lambda *_: signal.default_int_handler(signal.SIGINT, None))
+    monkeypatch.setattr(TrialRunner, "run", lambda *_: signal.default_int_handler(signal.SIGINT, None))
     advice = cf4cf_cli.recommend(frame, budget="10m")
     assert advice.stopped == "interrupted"
     assert "only predicted" in advice.notes[0]
 
 
-def test_an_untried_favourite_is_explained(frame):
-    advice = cf4cf_cli.recommend(frame, budget=0)
-    pick, second, *_ = advice.ranking
-    advice = replace(advice, ranking=[pick, replace(second, behind=-0.02)])
-    assert f"{second.algorithm} is predicted to do better" in " ".join(
-        caveats.about_the_evidence(advice, None)
-    )
-
-
 def test_termination_leaves_no_copy_of_the_data(cf4cf, file, tmp_path, monkeypatch):
-    run = choosing.Trials.run
+    run = TrialRunner.run
 
     def terminate_after(*words):
         run(*words)
@@ -70,7 +61,7 @@ def test_termination_leaves_no_copy_of_the_data(cf4cf, file, tmp_path, monkeypat
         assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
         os.kill(os.getpid(), signal.SIGTERM)
 
-    monkeypatch.setattr(choosing.Trials, "run", terminate_after)
+    monkeypatch.setattr(TrialRunner, "run", terminate_after)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     cf4cf("recommend", file, "--budget", "10m", status=1)
     assert not list(tmp_path.glob("cf4cf-*"))

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import signal
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,16 +13,16 @@ import pytest
 import yaml
 
 import cf4cf_cli
-from cf4cf_cli.advisor import choosing
-from cf4cf_cli.advisor.consultation import Consultation
-from cf4cf_cli.advisor.knowledge import KnowledgeBase
+from cf4cf_cli.advisor import search
+from cf4cf_cli.advisor.advisor import Advisor
 from cf4cf_cli.advisor.request import Request
-from cf4cf_cli.advisor.sizing import Sizer
-from cf4cf_cli.advisor.trials import OUT_OF_TIME, Bench
+from cf4cf_cli.advisor.trials import Entrant, TrialRunner
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.splits import Sample
+from cf4cf_cli.datasets.reading import read_files
+from cf4cf_cli.execution.scheduler import JobRunner
+from cf4cf_cli.metalevel.metamodel import load_metamodel
 
 
 def test_the_advice_beats_popularity_and_its_config_rebuilds_the_pick(advise, file):
@@ -35,15 +37,38 @@ def test_the_advice_beats_popularity_and_its_config_rebuilds_the_pick(advise, fi
     assert Configuration.model_validate(advice["config"]).algorithm.parameters() == advice["params"]
     first, *_ = advice["ranking"]
     assert (first["algorithm"], first["basis"]) == (advice["algorithm"], "measured")
-    assert sum(candidate["trials"] for candidate in advice["ranking"]) == advice["trials"]
-    assert "predicted" in {candidate["basis"] for candidate in advice["ranking"]}
+    measured = [it for it in advice["ranking"] if it["basis"] == "measured"]
+    assert {it["config"]["use"] for it in measured} >= {
+        "EASE",
+        "SLIM",
+        "iALS",
+        "ItemKNN",
+        "UserKNN",
+        "RP3beta",
+    }
+    assert advice["ranking"][: len(measured)] == measured
+    assert all(it["behind"] is None for it in advice["ranking"][len(measured) :])
+
+
+def without_times(advice):
+    ranking = [it | {"fit_seconds": 0} for it in advice["ranking"]]
+    return advice | {"ranking": ranking, "fit_seconds": 0, "trial_seconds": 0, "seconds": 0}
+
+
+@pytest.mark.parametrize("data", ["frame", "log"])
+def test_the_answer_depends_on_neither_the_cores_nor_the_clock(request, monkeypatch, data):
+    table = request.getfixturevalue(data)
+    expected = without_times(cf4cf_cli.recommend(table, jobs=2).to_dict())
+    # Workers are forked, so their runs seem as slow.
+    for name in "monotonic", "process_time":
+        monkeypatch.setattr(time, name, partial(lambda clock: 30 * clock(), getattr(time, name)))
+    assert without_times(cf4cf_cli.recommend(table, jobs=1).to_dict()) == expected
 
 
 def test_the_answer_fits_one_screen_and_the_page_says_the_same(cf4cf, file, tmp_path):
-    lines = cf4cf(
-        "recommend", file, "--budget", "10m", "--report", tmp_path / "advice.html"
-    ).stdout.splitlines()
+    lines = cf4cf("recommend", file, "--report", tmp_path / "advice.html").stdout.splitlines()
     assert len(lines) <= 36
+    assert not re.search(r"-[\d.]+% (behind|ahead)", "".join(lines))
     assert lines[0].removeprefix("Use ") in (tmp_path / "advice.html").read_text("utf-8")
 
 
@@ -54,7 +79,7 @@ def test_the_rating_task_is_judged_against_the_mean_rating(advise, file):
 
 
 def test_no_budget_runs_nothing(advise, file, monkeypatch):
-    monkeypatch.delattr(Bench, "run")
+    monkeypatch.delattr(JobRunner, "share")
     advice = advise(file, "--budget", "0")
     assert (advice["trials"], advice["score"], advice["stopped"]) == (0, None, "no trials")
     assert {candidate["basis"] for candidate in advice["ranking"]} == {"predicted"}
@@ -62,29 +87,20 @@ def test_no_budget_runs_nothing(advise, file, monkeypatch):
 
 def test_the_papers_selector_runs_landmarkers(advise, file):
     advice = advise(file, "--selector", "cf4cf", "--folds", "2")
-    assert advice["trials"] == 2 * len(advice["ranking"])
+    assert {it["trials"] for it in advice["ranking"]} == {2}
     assert advice["score"]["value"] > 0
 
 
-def test_the_test_rows_play_no_part_in_the_choice(monkeypatch):
+def test_the_test_rows_play_no_part_in_the_choice():
     ratings = Recipe(users=300, items=100, ratings=6000).generate()
     in_test = np.arange(len(ratings)) % 10 == 0
-    seen, run = [], choosing.Trials.run
-    monkeypatch.setattr(
-        choosing.Trials, "run", lambda self, *words: seen.append(self.rows) or run(self, *words)
-    )
-    consultations = [
-        Consultation(
-            replace(ratings, values=values, in_test=in_test),
-            Request(budget=600),
-            KnowledgeBase.bundled("rating"),
-            time.monotonic(),
-        )
+    honest, flipped = (
+        Advisor(replace(ratings, values=values, in_test=in_test), Request(task="rating"), 0).advise([])
         for values in (ratings.values, np.where(in_test, 6 - ratings.values, ratings.values))
+    )
+    assert [(it.algorithm, it.score) for it in honest.ranking] == [
+        (it.algorithm, it.score) for it in flipped.ranking
     ]
-    honest, flipped = (consultation.advise() for consultation in consultations)
-    assert consultations[0].metafeatures == consultations[1].metafeatures
-    assert {rows.fingerprint for rows in seen} == {ratings.take(~in_test).fingerprint}
     assert flipped.score.value > 1.5 * honest.score.value
 
 
@@ -121,7 +137,7 @@ def test_an_order_log_goes_from_file_to_advice_to_lists(advise, tmp_path, again)
         *["--include-seen"] * again,
     )
     assert (advice["split"], advice["data"]["feedback"]) == ("temporal", "counts")
-    assert advice["baseline"]["gain"]["low"] > 0
+    assert advice["baseline"]["algorithm"] == "BuyAgain" if again else advice["baseline"]["gain"]["low"] > 0
     lists = pd.read_csv(tmp_path / "lists.csv", dtype={"user": str})
     bought = log[(log.customer != "") & (log.quantity > 0)]
     assert lists.groupby("user")["rank"].agg(list).to_dict() == {
@@ -155,56 +171,65 @@ def test_tiny_data_runs_and_says_what_is_needed(advise, tmp_path, rows):
 
 
 def test_ctrl_c_prints_the_best_so_far_and_leaves_no_process(cf4cf, file, monkeypatch):
-    run = choosing.Trials.run
-
-    def interrupt_the_second(self, *words):
-        if self.runs:
-            os.kill(os.getpid(), signal.SIGINT)
-        return run(self, *words)
-
-    monkeypatch.setattr(choosing.Trials, "run", interrupt_the_second)
+    monkeypatch.setattr(search.Search, "_widen", lambda *_: os.kill(os.getpid(), signal.SIGINT))
     before = psutil.Process().children()
-    advice = json.loads(cf4cf("recommend", file, "--json", "--budget", "10m", status=1).stdout)
-    assert (advice["stopped"], advice["trials"], advice["ranking"][0]["basis"]) == (
+    advice = json.loads(cf4cf("recommend", file, "--json", status=1).stdout)
+    assert (advice["stopped"], advice["score"], advice["ranking"][0]["basis"]) == (
         "interrupted",
-        1,
+        None,
         "measured",
     )
     assert psutil.Process().children() == before
 
 
 def test_a_trial_that_would_never_end_is_killed_at_the_deadline():
-    endless = Configuration.model_validate({"use": "BPRMF", "params": {"epochs": 10**12}})
-    with Bench(seed=1) as bench:
-        ratings = Recipe(users=50, items=40, ratings=900).generate()
-        assert bench.run(ratings, EvaluationProtocol(), 0, endless, time.monotonic() + 0.5) == OUT_OF_TIME
+    endless = Entrant(Configuration.model_validate({"use": "BPRMF", "params": {"epochs": 10**12}}))
+    with JobRunner(1) as runner:
+        trials = TrialRunner(
+            runner, Recipe(users=50, items=40, ratings=900).generate(), EvaluationProtocol(), 1
+        )
+        assert not trials.run([(endless, 0)], time.monotonic() + 0.5)
+    assert not endless.runs
 
 
-def test_a_tight_budget_samples_users_and_foresees_the_samples_size():
-    ratings = Recipe(users=20_000, items=30_000, ratings=300_000).generate()
-    base = KnowledgeBase.bundled("ranking")
-    sizer, known = Sizer(ratings, base, "ndcg@10", None), base.about("ndcg@10")
-    assert sizer.workload(0.2)[:3] == pytest.approx(Sample(fraction=0.2).draw(ratings, 1).shape, rel=0.05)
-    tight, ample = (sizer.affordable_fraction(known.average_ratings, seconds) for seconds in (1, 1e4))
-    assert 0 < tight < 0.5 < ample == 1
+def test_only_a_tight_budget_samples_users():
+    events = Recipe(users=60_000, items=30_000, ratings=900_000).generate()
+    tight, default = (Advisor(events, Request(budget=it, jobs=1), time.monotonic()) for it in (0.3, None))
+    assert 0 < tight.fraction < 1 == default.fraction
+    assert tight.events.n_users == round(tight.fraction * events.n_users)
 
 
-def test_a_users_own_study_can_be_the_knowledge(cf4cf, advise, file, tmp_path):
+def test_a_users_own_study_is_the_knowledge_and_its_trained_selectors_advise(
+    cf4cf, advise, file, frame, tmp_path
+):
+    frame[::2].to_csv(tmp_path / "half.csv", index=False)
     study = {
         "name": "mine",
-        "datasets": [{"name": "one", "path": file.name}],
+        "datasets": [{"name": "one", "path": file.name}, {"name": "two", "path": "half.csv"}],
+        "subsample": {"fraction": 0.5},
+        "meta": {"selectors": [{"name": "mine", "use": "knn-lr", "params": {"neighbours": 1}}, "cf4cf"]},
         "baselevel": {
             "algorithms": ["MostPopular", {"name": "my-knn", "use": "ItemKNN"}],
             "split": {"folds": 2},
         },
     }
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
-    for stage in "fetch", "baselevel", "metafeatures":
+    for stage in "fetch", "baselevel", "subsample", "metafeatures", "meta-train":
         cf4cf(stage, "-c", tmp_path / "study.yaml", "--results", tmp_path, "--data", tmp_path)
     advice = advise(file, "--knowledge", tmp_path / "mine", "--metric", "recall@5")
-    assert ([it["algorithm"] for it in advice["ranking"]], advice["similar"]) == (
-        ["my-knn", "MostPopular"],
-        ["one"],
+    assert {it["config"]["use"] for it in advice["ranking"]} == {"ItemKNN", "MostPopular"}
+    assert (advice["algorithm"].removesuffix("-refined"), advice["similar"]) == ("my-knn", ["one", "two"])
+
+    advisor = Advisor(read_files([file]).events, Request(knowledge=tmp_path / "mine", selector="mine"), 0)
+    assert advisor.selector.neighbours == 1
+    trained = load_metamodel(tmp_path / "mine" / "metamodel").rank(
+        "ndcg@10", "mine", advisor.metafeatures, {}
+    )
+    assert [it.algorithm for it in advisor.advise([]).ranking] == trained
+    assert advise(file, "--knowledge", tmp_path / "mine" / "metamodel", "--selector", "cf4cf")["score"]
+    assert (
+        "did you mean 'mine'"
+        in cf4cf("recommend", file, "--knowledge", tmp_path / "mine", "--selector", "min", status=2).stderr
     )
 
 
@@ -216,6 +241,9 @@ def test_a_users_own_study_can_be_the_knowledge(cf4cf, advise, file, tmp_path):
         (["--task", "rating", "--metric", "auc"], "no metric of the rating task"),
         (["--task", "rating", "--value-column", "none"], "needs explicit ratings"),
         (["--split", "temporal"], "needs times"),
+        (["--cut", "2024-01-01"], "--cut needs times"),
+        (["--horizon", "1m"], "30d for a month"),
+        (["--metric", "coverage@10"], "metric of accuracy first"),
         (["--positives", "9"], "no row is a positive"),
         (["--positives", "good"], "--positives"),
         (["--top-n", "5"], "needs --output"),
@@ -237,4 +265,4 @@ def test_the_python_interface_does_the_same_from_a_frame(advise, frame, file):
     assert advice.to_dict()["ranking"] == advise(file, "--budget", 0)["ranking"]
     lists = cf4cf_cli.top_n(frame, "UIB", n=3)
     assert len(lists) == 3 * frame["user"].nunique()
-    assert lists.merge(frame.astype(str), on=["user", "item"]).empty
+    assert lists.astype(str).merge(frame.astype(str), on=["user", "item"]).empty

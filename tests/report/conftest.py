@@ -166,36 +166,72 @@ def awkward(report_on):
 
 @pytest.fixture
 def advice():
+    def estimate(value):
+        return {"value": value, "low": value - 0.01, "high": value + 0.01}
+
+    def windows(month, *scores):
+        days = [f"2024-{month:02}-{1 + 7 * week:02}" for week in range(len(scores) + 1)]
+        return [
+            {"start": start, "end": end, "users": 602, "new_users": 150, "score": score}
+            for start, end, score in zip(days, days[1:], scores, strict=False)
+        ]
+
+    def scorecard(value):
+        return {
+            "metrics": {"ndcg@10": estimate(value), "coverage@10": estimate(0.4)},
+            "new_users": {"users": 301, "share": 0.25, "score": estimate(0.1)},
+            "returning_users": {"users": 903, "share": 0.75, "score": estimate(value + 0.05)},
+            "windows": windows(6, value - 0.01, value + 0.01),
+        }
+
     def candidate(algorithm, basis, score=None, **given):
         blank = {"behind": None, "ties": False, "fit_seconds": None, "reason": ""}
         named = {"algorithm": algorithm, "config": {"name": algorithm}, "basis": basis}
-        return named | blank | {"trials": 2 * bool(score), "score": score} | given
+        tried = {
+            "trials": 2 * bool(score),
+            "score": score,
+            "windows": windows(5, score, score) if score else [],
+        }
+        return named | blank | tried | given
 
     params = {"regularization": 500.0, "max_items": 20_000}
-    return {
+    return scorecard(0.25) | {
         "algorithm": "EASE",
         "params": params,
         "config": {"name": "EASE", "use": "EASE", "params": params},
+        "settings": {},
         "task": "ranking",
         "metric": "ndcg@10",
-        "score": {"value": 0.25, "low": 0.24, "high": 0.26},
+        "score": estimate(0.25),
         "test_users": 1204,
-        "baseline": {
+        "baseline": scorecard(0.2)
+        | {
             "algorithm": "MostPopular",
+            "config": {"name": "MostPopular"},
             "score": 0.2,
             "gain": {"value": 0.25, "low": 0.2, "high": 0.3},
         },
+        "why": [],
         "fit_seconds": 3.0,
         "ranking": [
             candidate("EASE", "measured", 0.31, fit_seconds=3.0, behind=0.0),
             candidate("SLIM", "measured", 0.309, ties=True, behind=0.003, fit_seconds=120.0),
-            *(candidate(f"model-{n}", "predicted", behind=n / 50, fit_seconds=n) for n in range(1, 19)),
+            *(
+                candidate(f"model-{n}", "measured", 0.3 - n / 90, behind=n / 50, fit_seconds=n)
+                for n in range(1, 19)
+            ),
+            candidate("BPRMF", "predicted"),
             candidate("iALS", "failed", reason="out of memory"),
         ],
         "selector": "race",
-        "split": "temporal",
-        "tested_on": "the latest 10% of the rows",
+        "split": "rolling",
+        "tested_on": "the rows of 2024-06-01 to 2024-06-14, in 2 windows of 7d",
+        "horizon": "7d",
+        "trial_windows": windows(5, 0.2, 0.2),
+        "protocol": ["A user's earlier items are neither listed nor hits."],
         "data": {"users": 6040, "items": 3706, "ratings": 1_000_209, "feedback": "explicit"},
+        "reading": ["columns: user = 'customer', item = 'sku'", "left out 12 rows with no user"],
+        "activity": {"edges": [f"2024-{month:02}-01" for month in range(1, 8)], "rows": [5, 7, 8, 9, 12, 6]},
         "sampled_users": 0.5,
         "similar": ["filmtrust", "jester-1"],
         "notes": ["12% of the test users are new, and are left out."],

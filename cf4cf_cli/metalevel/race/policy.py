@@ -1,101 +1,169 @@
-"""Which trial to run next, and when to stop. It knows neither how a trial is run nor what time it is."""
+"""Which trials to run next, and when to stop. It knows neither how a trial is run nor what time it is.
+
+Trials come in rounds, so that they can run side by side and still never depend on which ended first. Work is
+modelled CPU seconds.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cf4cf_cli.metalevel.knowledge import Result, Trial
-from cf4cf_cli.metalevel.race.belief import Belief, Cell
+from cf4cf_cli.metalevel.knowledge import Result
+from cf4cf_cli.metalevel.race.posterior import Cell, Posterior
 from cf4cf_cli.metalevel.race.prior import Prior
 
-# The share of the score that a trial must be expected to win, for each share of the full cost that it spends.
 DEFAULT_PRICE = 0.25
-FULL_FOLDS = 10  # the full cost is that of cross-validating every candidate on so many folds
-_USUAL_FULL_SECONDS = 100
+CHALLENGERS = 6  # in one round
+# These three are in `Prior.unit`s.
+_LEAST_IMPROVEMENT = 0.2  # times the price: a challenger that promises less gets no trial
+_SIMPLICITY = 0.05  # what e times the work has to gain
+_UPSET_DEVIATION = 3.0
+_UPSET_CHANCE = 0.05  # that an untried candidate suits this data as it suits no known dataset
+_ROUND_SHARE = 0.25  # of the limit, so that later rounds can still respond
+_SMALL_SHARE = 0.01  # of the limit; below it, differences in work do not matter
+
+
+def work_limit(rows: float) -> float:
+    """The work that a wait on two cores allows: seconds for 100,000 rows, and minutes for 20 million."""
+    return 11 * max(rows / 100_000, 0.8) ** 0.65
 
 
 class Race:
-    """`seconds` is what a trial of each algorithm is predicted to take."""
+    """`work` is that of one trial of each candidate. The pick's final score takes `final_trials` times it."""
 
-    def __init__(self, prior: Prior, seconds: np.ndarray, folds: int, price: float = DEFAULT_PRICE) -> None:
-        self._prior, self._predicted_seconds, self._folds, self._price = prior, seconds, folds, price
+    def __init__(
+        self,
+        prior: Prior,
+        families: Sequence[str],
+        work: Sequence[float],
+        folds: int,
+        limit: float,
+        final_trials: float = 0.0,
+        price: float = DEFAULT_PRICE,
+    ) -> None:
+        self._prior, self.families, self.work = prior, list(families), list(work)
+        self.folds, self.limit, self.final_trials, self._price = folds, limit, final_trials, price
         self.results: dict[Cell, Result] = {}
-        self._scored: dict[Cell, Result] = {}
-        self._has_failed = np.zeros(len(seconds), bool)
-        self._belief = Belief(prior, {})
+        self.rounds = 0
+        self._withdrawn: list[int] = []
+        self._update()
 
-    def run(self, trial: Trial, seconds_left: Callable[[], float] = lambda: math.inf) -> bool:
-        """Try until no trial pays. False if one would have paid, but there was no time for it."""
-        while cell := self._next_cell(seconds_left()):
-            self.results[cell] = result = trial(*cell)
-            if math.isnan(result.score):
-                self._has_failed[cell[0]] = True
-            else:
-                self._scored[cell] = result
-                self._belief = Belief(self._prior, self._scored)
-        return self._next_cell(math.inf) is None
+    def add(self, parent: int, family: str, work: float, shift: float, deviation: float) -> int:
+        """Enter a variant of a candidate, which is expected to differ from it by so many `Prior.unit`s."""
+        self._prior = self._prior.with_variant(parent, shift, deviation)
+        self.families.append(family)
+        self.work.append(work)
+        self._update()
+        return len(self.work) - 1
+
+    def withdraw(self, candidates: Sequence[int]) -> None:
+        self._withdrawn += candidates
+        self._update()
+
+    def untried_families(self) -> list[str]:
+        """The strong families that have had no trial."""
+        tried = {self.families[candidate] for candidate, _ in self.results}
+        strong = (self.families[it] for it in np.flatnonzero(self._prior.is_strong & self.is_entered))
+        return [family for family in dict.fromkeys(strong) if family not in tried]
+
+    def record(self, results: Mapping[Cell, Result]) -> None:
+        self.results |= sorted(results.items())
+        self.rounds += 1
+        self._update()
 
     @property
-    def merits(self) -> np.ndarray:
-        """What is now expected of each algorithm, as `prior` defines a merit."""
-        return self._belief.merits
+    def spent(self) -> float:
+        return sum(self.work[candidate] for candidate, _ in self.results)
+
+    @property
+    def work_left(self) -> float:
+        """Every strong family is measured, even where that takes up to twice the limit."""
+        return self.limit * (1 if self.is_measured.any() else 2) - self.spent
+
+    @property
+    def utilities(self) -> np.ndarray:
+        """What is now expected of each candidate, as `prior` defines a utility."""
+        return self._posterior.mean
 
     @property
     def order(self) -> np.ndarray:
-        """Algorithms, best first. Once any has been measured, the first is a measured one."""
-        order = np.lexsort((-self.merits, self._has_failed))
-        first = int(self._is_measured[order].argmax())
-        return np.concatenate([[order[first]], np.delete(order, first)])
+        """Candidates, best first: the measured, the untried, and the rest. The cheaper wins a near tie."""
+        cost = _SIMPLICITY * self._prior.unit * np.log(np.maximum(self.work, _SMALL_SHARE * self.limit))
+        return np.lexsort((cost - self.utilities, ~self.is_measured, ~self.is_entered))
 
-    @property
-    def seconds(self) -> np.ndarray:
-        """Of a trial of each algorithm: as measured, or as predicted and corrected by the pace so far."""
-        measured = {
-            algorithm: result.seconds for (algorithm, _), result in self._scored.items() if result.seconds > 0
+    def best_by_family(self) -> list[int]:
+        """The best measured candidate of each family, best first."""
+        best: dict[str, int] = {}
+        for candidate in self.order[: self.is_measured.sum()].tolist():
+            best.setdefault(self.families[candidate], candidate)
+        return list(best.values())
+
+    def next_round(self, work_left: float) -> list[Cell]:
+        """The trials to run now. There are none once the race is settled, or no more work can be afforded."""
+        if not self.folds:
+            return []
+        return self._challenges(work_left) if self.is_measured.any() else self._opening(work_left)
+
+    def _update(self) -> None:
+        scored = {cell: result for cell, result in self.results.items() if not math.isnan(result.score)}
+        candidates = np.arange(len(self.work))
+        failed = [cell[0] for cell in self.results if cell not in scored]
+        self.is_entered = ~np.isin(candidates, failed + self._withdrawn)
+        self.is_measured = np.isin(candidates, [cell[0] for cell in scored]) & self.is_entered
+        self._posterior = Posterior(self._prior, scored)
+
+    def _opening(self, work_left: float) -> list[Cell]:
+        """One member of every strong family, however confident the prior is."""
+        untried = [it for it in self.order.tolist() if self.is_entered[it]]
+        strong = {self.families[it] for it in untried if self._prior.is_strong[it]}
+        cells: list[Cell] = []
+        for family in dict.fromkeys(
+            self.families[it] for it in untried if self.families[it] in strong or not strong
+        ):
+            members = [it for it in untried if self.families[it] == family]
+            # The likeliest member among those that leave room for the other families.
+            member = min(members, key=lambda it: max(self.work[it], _ROUND_SHARE * self.limit))
+            if self.work[member] <= min(work_left, self.limit):
+                cells.append((member, 0))
+                work_left -= self.work[member]
+        if (
+            untried and not cells and work_left > 0
+        ):  # the model of work can be wrong, so the quickest is tried
+            return [(min(untried, key=self.work.__getitem__), 0)]
+        return cells
+
+    def _challenges(self, work_left: float) -> list[Cell]:
+        """One more fold, beside the leader, for those that promise the most for their work."""
+        leader, cells = int(self.order[0]), list[Cell]()
+        rates = {
+            candidate: improvement / max(self.work[candidate], _SMALL_SHARE * self.limit)
+            for candidate in np.flatnonzero(self.is_entered).tolist()
+            if candidate != leader
+            and (improvement := self._improvement(candidate, leader))
+            > self._price * _LEAST_IMPROVEMENT * self._prior.unit
         }
-        pace = sum(measured.values()) / self._predicted_seconds[list(measured)].sum() if measured else 1
-        seconds = pace * self._predicted_seconds
-        seconds[list(measured)] = list(measured.values())
-        return seconds
+        challengers, work, final = 0, 0.0, self.final_trials * self.work[leader]
+        for candidate in sorted(rates, key=lambda it: -rates[it]):
+            missing = [cell for cell in self._cells_to_compare(candidate, leader) if cell not in cells]
+            more = sum(self.work[it] for it, _ in missing)
+            reserve = max(final, self.final_trials * self.work[candidate])
+            if missing and work + more + reserve <= work_left:
+                cells += missing
+                challengers, work, final = challengers + 1, work + more, reserve
+            if challengers == CHALLENGERS or (challengers > 1 and work > _ROUND_SHARE * self.limit):
+                break
+        return cells
 
-    @property
-    def final_seconds(self) -> float:
-        """What one more run of the leader would take. Time is always left for that."""
-        return float(self.seconds[self.order[0]]) if self._scored else 0.0
-
-    @property
-    def _is_measured(self) -> np.ndarray:
-        is_scored = np.bincount([algorithm for algorithm, _ in self._scored], minlength=len(self._has_failed))
-        return (is_scored > 0) & ~self._has_failed
-
-    def _next_cell(self, seconds_left: float) -> Cell | None:
-        seconds, leader, spare = self.seconds, int(self.order[0]), self.final_seconds
-        fits = ~self._has_failed & (seconds + np.maximum(seconds, spare) <= seconds_left)
-        best, best_rate = None, self._least_rate(seconds)
-        if not self._is_measured.any():
-            if self._has_failed.all() or seconds_left <= 0:
-                return None
-            # If nothing is predicted to fit, the quickest is still worth a try: predictions can be wrong.
-            worth = np.where(fits, self.merits - best_rate * seconds, -np.inf) if fits.any() else -seconds
-            return int(np.where(self._has_failed, -np.inf, worth).argmax()), 0
-        for challenger in np.flatnonzero(fits).tolist():
-            if challenger != leader and (cells := self._cells_to_compare(challenger, leader)):
-                cost = sum(seconds[algorithm] for algorithm, _ in cells)
-                # Only a measured algorithm can be picked, so a predicted lead is won by the trial too.
-                lead = max(self.merits[challenger] - self.merits[leader], 0)
-                rate = (lead + self._belief.expected_gain(challenger, leader, cells)) / cost
-                if rate > best_rate and cost + spare <= seconds_left:
-                    best, best_rate = cells[0], rate
-        return best
-
-    def _least_rate(self, seconds: np.ndarray) -> float:
-        """Of gain for each second. Where everything is quick, a share of the full cost matters less."""
-        full = FULL_FOLDS * seconds.sum()
-        return self._price * (full / _USUAL_FULL_SECONDS) ** 0.25 / full
+    def _improvement(self, challenger: int, leader: int) -> float:
+        usual = self._posterior.expected_improvement(challenger, leader)
+        if self.is_measured[challenger] or not self._prior.is_strong[challenger]:
+            return usual
+        upset = self._posterior.expected_improvement(challenger, leader, _UPSET_DEVIATION * self._prior.unit)
+        return (1 - _UPSET_CHANCE) * usual + _UPSET_CHANCE * upset
 
     def _cells_to_compare(self, challenger: int, leader: int) -> list[Cell]:
         """The fewest trials that would give these two one more fold in common."""
-        pairs = ([(challenger, fold), (leader, fold)] for fold in range(self._folds))
+        pairs = ([(challenger, fold), (leader, fold)] for fold in range(self.folds))
         missing = ([cell for cell in pair if cell not in self.results] for pair in pairs)
         return min(filter(None, missing), key=len, default=[])

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from cf4cf_cli.metalevel.knowledge import Evidence, Knowledge
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
-from cf4cf_cli.metalevel.race.policy import DEFAULT_PRICE, Race
+from cf4cf_cli.metalevel.race.policy import DEFAULT_PRICE, Race, work_limit
 from cf4cf_cli.metalevel.race.prior import Forecaster
 from cf4cf_cli.metalevel.selectors.base import Input, Prediction, Ranker, Selector
 
 
 class Racer(Selector):
-    """Predicts from the metafeatures, then runs the few trials that are most worth their time."""
+    """Predicts from the metafeatures, tries each strong family, then the challengers that promise most."""
 
     needs: ClassVar[tuple[Input, ...]] = ("metafeatures", "trials")
 
@@ -21,14 +21,15 @@ class Racer(Selector):
 
     def fit(self, known: Knowledge, seed: int) -> Ranker:
         forecaster, costs = Forecaster(known), CostModel(known)
+        families = [name.partition("-")[0] for name in known.algorithms]  # tables hold only the names
 
         def predict(evidence: Evidence) -> Prediction:
             features = dict(zip(known.features, evidence.metafeatures, strict=True))
-            race = Race(
-                forecaster.prior(features), costs.seconds(Workload.of(features)), evidence.folds, self.price
-            )
-            if evidence.trial:
-                race.run(evidence.trial)
+            workload = Workload.of(features)
+            work, limit = costs.seconds(workload).tolist(), work_limit(workload.ratings)
+            race = Race(forecaster.prior(features), families, work, evidence.folds, limit, price=self.price)
+            while evidence.trial and (cells := race.next_round(race.work_left)):
+                race.record({cell: evidence.trial(*cell) for cell in cells})
             return Prediction(
                 -race.order.argsort(), seconds=float(np.nansum([it.seconds for it in race.results.values()]))
             )

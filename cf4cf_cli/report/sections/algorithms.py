@@ -21,7 +21,8 @@ from cf4cf_cli.report.exhibits import (
 from cf4cf_cli.report.figures.diagrams import critical_difference, heat_map
 from cf4cf_cli.report.figures.plots import intervals, trade_off
 from cf4cf_cli.report.study_view import NOISE_IN_ERRORS, RankingTest, StudyView, scores_of
-from cf4cf_cli.report.wording import chance, dates, held_out, listed, metric_name, number, percent, score
+from cf4cf_cli.report.wording import chance, dates, held_out, metric_name, number, percent, score
+from cf4cf_cli.wording import listed
 
 _REGRET_EDGES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _RANK_BANDS = 9

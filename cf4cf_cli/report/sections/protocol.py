@@ -4,7 +4,8 @@ import pandas as pd
 
 from cf4cf_cli.report.exhibits import LONGEST_OPEN_TABLE, Exhibit, Section, Table, group_names, numbers, words
 from cf4cf_cli.report.study_view import StudyView
-from cf4cf_cli.report.wording import dates, listed, percent
+from cf4cf_cli.report.wording import dates, percent
+from cf4cf_cli.wording import listed
 
 _IN_TIME = (
     "Each window is scored by models that were trained on the rows before it. Where there are several, a "

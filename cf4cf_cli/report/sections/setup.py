@@ -4,9 +4,8 @@ import pandas as pd
 
 from cf4cf_cli.report.exhibits import LONGEST_OPEN_TABLE, Exhibit, Section, Table, numbers, words
 from cf4cf_cli.report.study_view import StudyView
-from cf4cf_cli.report.wording import listed
 from cf4cf_cli.units import show_duration
-from cf4cf_cli.wording import counted
+from cf4cf_cli.wording import counted, listed
 
 _SIZES = ("users", "items", "ratings")
 

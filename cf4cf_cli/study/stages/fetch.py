@@ -28,7 +28,7 @@ class Fetch(Stage):
         if study.config.tables:
             files = _input_files(study)
             return study.config.resolved["tables"], source_stamps(files), study.config.baselevel.metrics
-        contents = [it and (it.fingerprint, it.scale) for it in find_prepared(study).values()]
+        contents = [it and it.fingerprint for it in find_prepared(study).values()]
         return _rows(study), contents, study.config.skip_unavailable
 
     def has_work(self, study: Study) -> bool:
@@ -82,9 +82,15 @@ def _input_files(study: Study) -> list[Path]:
 
 
 def _rows(study: Study) -> list[dict[str, Any]]:
+    protocol = study.config.protocol()
     return [
         {"dataset": spec.name, "family": spec.family, **prepared.shape._asdict()}
-        | {key: prepared.about[key] for key in ("feedback", "generated", "credit")}
+        | {key: prepared.about[key] for key in ("feedback", "generated", "credit", "reading")}
+        | {
+            "protocol": " ".join(
+                protocol.describe(prepared.about["feedback"], bool(spec.reading_options.target))
+            )
+        }
         for spec in study.config.datasets
         if (prepared := find_prepared(study)[spec.name])
     ]
@@ -162,9 +168,12 @@ def _prepare(study: Study, spec: DatasetSpec) -> Prepared:
         sources=stamps,
         generated=loaded.generated,
         credit=loaded.credit,
+        reading="\n".join(loaded.notes),
     )
     size = "{:,} users, {:,} items, {:,} ratings".format(*prepared.shape)
-    log.info("fetch: %s: %s", spec.name, "; ".join([size + " (generated)" * loaded.generated, *loaded.notes]))
+    log.debug(
+        "fetch: %s: %s", spec.name, "; ".join([size + " (generated)" * loaded.generated, *loaded.notes])
+    )
     return prepared
 
 

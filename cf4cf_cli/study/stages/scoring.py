@@ -134,7 +134,7 @@ class Scoring(Stage):
                 log.debug("%s: %s: %s: %s", self.name, run, record.status, detail)
                 left[run.dataset] -= 1
                 if not left[run.dataset]:
-                    log.info("%s: %s is done; %s left", self.name, run.dataset, counted(left.total(), "run"))
+                    log.debug("%s: %s is done; %s left", self.name, run.dataset, counted(left.total(), "run"))
 
     def _scores(self, study: Study) -> "pd.DataFrame":
         metrics = study.config.baselevel.metrics

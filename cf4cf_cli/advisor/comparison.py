@@ -1,0 +1,208 @@
+"""Anyone's lists and any algorithms, scored on the same test rows."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from cf4cf_cli.advisor.backtest import Backtest
+from cf4cf_cli.advisor.outside_lists import ListCheck, OutsideLists
+from cf4cf_cli.advisor.request import TestRequest
+from cf4cf_cli.advisor.scorecards import Scorecard, Segment, WindowScore, per_user_table
+from cf4cf_cli.advisor.trials import Entrant, TrialRunner
+from cf4cf_cli.baselevel import metrics
+from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.estimates import Estimate
+from cf4cf_cli.baselevel.folds import prepare_fold
+from cf4cf_cli.baselevel.protocol import EvaluationProtocol
+from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.errors import InputError
+from cf4cf_cli.execution.scheduler import JobRunner
+from cf4cf_cli.wording import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEW_USERS = 100
+_OUTSIDE = (
+    "Whether outside lists were made without the test rows cannot be known here; if not, they are flattered."
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    config: dict[str, Any] | None  # of an algorithm
+    lists: ListCheck | None  # of a file
+    reason: str  # why it has no score
+    score: Estimate | None = None  # on the first metric
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    # Its paired difference from the best entry, which is below 0 if it is worse; and that as a share.
+    difference: Estimate | None = None
+    gain: Estimate | None = None
+    new_users: Segment | None = None
+    returning_users: Segment | None = None
+    windows: list[WindowScore] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    verdict: str
+    results: list[Entry]  # best first
+    metric: str
+    metrics: list[str]
+    test_users: int
+    split: str
+    tested_on: str
+    protocol: list[str]
+    reading: list[str]
+    notes: list[str]
+    per_user: Callable[[], "pd.DataFrame"] | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        answer = asdict(replace(self, per_user=None))
+        del answer["per_user"]
+        return answer
+
+    def __str__(self) -> str:
+        from cf4cf_cli.advisor.text import comparison_text
+
+        return comparison_text(self)
+
+
+def compare(
+    events: Events,
+    lists: Sequence[OutsideLists],
+    configurations: Sequence[Configuration],
+    request: TestRequest,
+    reading: list[str],
+) -> Comparison:
+    """`reading` says how the data was read."""
+    if not lists and not configurations:
+        raise InputError("there is nothing to compare; name a file of lists, or an algorithm with --use")
+    task = request.asked_task or ("ranking" if lists else configurations[0].algorithm.task)
+    names = request.metrics_for(task)
+    for configuration in configurations:
+        if configuration.algorithm.task != task:
+            raise InputError(
+                f"{configuration.name} is not for the {task} task, which {names[0]} measures; leave it out"
+            )
+    if (
+        lists
+        and events.times is not None
+        and events.in_test is None
+        and request.split in ("auto", "temporal")
+    ):
+        request = request.model_copy(update={"windows": request.windows or 1})  # they were made at one moment
+    backtest = Backtest.plan(events, request, task)
+    protocol = backtest.protocol.model_copy(update={"list_length": metrics.list_length(names)})
+    outside = _score_lists(lists, events, protocol, names, request.seed) if lists else []
+    algorithms = [Entrant(configuration) for configuration in configurations]
+    if algorithms:
+        with JobRunner(request.jobs) as runner:
+            TrialRunner(runner, events, protocol, request.seed).run_everywhere(algorithms)
+    entrants = dict(
+        zip(
+            _distinct([it.name for it in lists] + [it.name for it in algorithms]),
+            [*(it for it, _ in outside), *algorithms],
+            strict=True,
+        )
+    )
+    checks = dict(zip(entrants, (check for _, check in outside), strict=False))
+    results = _results(entrants, checks, names, backtest.description)
+    users = sum(it.users for it in (results[0].new_users, results[0].returning_users) if it)
+    return Comparison(
+        _verdict(results, names[0]),
+        results,
+        names[0],
+        names,
+        users,
+        protocol.split.kind,
+        backtest.description,
+        backtest.protocol_lines(),
+        reading,
+        list(_notes(results, users)),
+        partial(per_user_table, entrants, names, events),
+    )
+
+
+def _score_lists(
+    lists: Sequence[OutsideLists], events: Events, protocol: EvaluationProtocol, names: list[str], seed: int
+) -> list[tuple[Entrant, ListCheck]]:
+    if protocol.split.is_random or protocol.split.kind == "leave-last-out":
+        raise InputError(
+            "outside lists can be tested only on rows that they did not see; give data with times and a "
+            "--cut, or name the test rows with --test FILE"
+        )
+    if whole := next((name for name in names if metrics.parse(name)[1] is None), None):
+        raise InputError(
+            f"{whole} needs a score for every item, which lists lack; use a metric such as ndcg@10"
+        )
+    folds = [
+        prepare_fold(events, protocol, number, seed) for number in reversed(range(protocol.split.n_folds))
+    ]
+    depth = max(metrics.parse(name)[1] or 0 for name in names)
+    scored = [each.evaluate(folds, events, depth) for each in lists]
+    return [
+        (Entrant(Configuration.model_validate(each.name), runs=dict(enumerate(runs))), check)
+        for each, (runs, check) in zip(lists, scored, strict=True)
+    ]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    return [name if seen.update([name]) or seen[name] == 1 else f"{name} ({seen[name]})" for name in names]
+
+
+def _results(
+    entrants: dict[str, Entrant], checks: dict[str, ListCheck], names: list[str], tested_on: str
+) -> list[Entry]:
+    cards = {name: Scorecard.of(entrant, names) for name, entrant in entrants.items()}
+    sign = -1 if metrics.higher_is_better(names[0]) else 1
+    order = sorted(entrants, key=lambda name: sign * card.score.value if (card := cards[name]) else math.inf)
+    if cards[order[0]] is None:
+        failures = [f"{name} failed: {it.failure}" for name, it in entrants.items() if it.failure]
+        raise InputError(
+            "; ".join(failures) or f"no user has anything to test in {tested_on}; choose an earlier --cut"
+        )
+    results = []
+    for name in order:
+        entrant, card = entrants[name], cards[name]
+        entry = Entry(
+            name, None if name in checks else entrant.configuration.entry(), checks.get(name), entrant.failure
+        )
+        if card:
+            entry = replace(entry, **{key: value for key, value in vars(card).items() if key != "test_users"})
+        if card and name != order[0] and (pair := entrant.beside(entrants[order[0]], names[0])):
+            entry = replace(entry, difference=pair[0].lead_over(pair[1]), gain=pair[0].gain_over(pair[1]))
+        results.append(entry)
+    return results
+
+
+def _verdict(results: list[Entry], metric: str) -> str:
+    best, *others = (it for it in results if it.score)
+    assert best.score is not None
+    if not others:
+        return (
+            f"{best.name} scores {best.score.value:.4f} on {metric}; add --use to set an algorithm beside it."
+        )
+    if tied := [it.name for it in others if it.difference and it.difference.high >= 0]:
+        return f"{best.name} scores best on {metric}, but its lead over {listed(tied)} is within noise."
+    second = others[0]
+    lead = abs(best.score.value / second.score.value - 1) if second.score and second.score.value else None
+    by = f" by {lead:.1%}" if lead else ""
+    return f"{best.name} is best on {metric}: it beats {second.name}{by}, which is beyond noise."
+
+
+def _notes(results: list[Entry], users: int) -> Iterator[str]:
+    for entry in results:
+        if entry.reason:
+            yield f"{entry.name} failed: {entry.reason}."
+        if entry.lists and (findings := entry.lists.findings()):
+            yield f"{entry.name}: {'; '.join(findings)}."
+    if any(entry.lists for entry in results):
+        yield _OUTSIDE
+    if users < FEW_USERS:
+        yield "So few users have something to test that the scores are rough."
