@@ -55,7 +55,10 @@ bench: $(INSTALLED)
 knowledge: $(INSTALLED)
 	$(BIN)/cf4cf run -c configs/ranking.yaml $(STUDY_OPTIONS)
 	$(BIN)/cf4cf run -c configs/rating.yaml $(STUDY_OPTIONS)
-	$(BIN)/python -m cf4cf_cli.advisor.bundle "$(RESULTS)/ranking" "$(RESULTS)/rating"
+	$(BIN)/cf4cf run -c configs/temporal.yaml $(STUDY_OPTIONS)
+	$(BIN)/cf4cf run -c configs/temporal-repeats.yaml $(STUDY_OPTIONS)
+	$(BIN)/python -m cf4cf_cli.advisor.bundle "$(RESULTS)/ranking" "$(RESULTS)/rating" \
+		"$(RESULTS)/temporal" "$(RESULTS)/temporal-repeats"
 
 # It keeps the versions that are pinned; OPTIONS=--upgrade moves them on.
 lock: | $(BIN)/uv

@@ -12,7 +12,7 @@ def bundle(study: Path, knowledge: Path = BUNDLED_FOLDER) -> None:
     kept = {section: config[section] for section in ("name", "seed", "baselevel", "subsample")}
     for name in BUNDLED_TABLES:
         table = read_table(study / f"{name}.parquet").drop(columns="key", errors="ignore")
-        write_table(knowledge / config["baselevel"]["task"] / f"{name}.parquet", table, kept)
+        write_table(knowledge / config["name"] / f"{name}.parquet", table, kept)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
-from cf4cf_cli.metalevel.metafeatures import SUMMARIES, compute_metafeatures
+from cf4cf_cli.metalevel.metafeatures import SUMMARIES, TIME_FEATURES, compute_metafeatures, time_metafeatures
 
 
 @click.command("inspect")
@@ -46,6 +46,7 @@ def _facts(reading: Reading) -> dict[str, Any]:
         "dropped": reading.dropped,
         "files": [asdict(file) for file in reading.files],
         "metafeatures": compute_metafeatures(ratings),
+        "time_metafeatures": time_metafeatures(ratings),
     }
 
 
@@ -74,4 +75,10 @@ def _text(reading: Reading, facts: dict[str, Any]) -> str:
     lines += ["", f"metafeatures, of {units}", " " * 8 + "".join(f"{prefix:>10}" for prefix in prefixes)]
     for summary in SUMMARIES:
         lines.append(f"{summary:<8}" + "".join(f"{features[f'{p}.{summary}']:>10.4g}" for p in prefixes))
+    if in_time := facts["time_metafeatures"]:
+        lines += ["", "metafeatures of time, over the last three windows"]
+        lines += [
+            f"{name.removeprefix('time.').replace('_', ' '):<18}{in_time[name]:>6.1%}"
+            for name in TIME_FEATURES
+        ]
     return "\n".join(lines)

@@ -1,8 +1,11 @@
-"""The 74 metafeatures of Cunha, Soares and de Carvalho (2016), named `object.function.summary`."""
+"""The 74 metafeatures of Cunha, Soares and de Carvalho (2016), and four more for dated logs."""
+
+from itertools import islice
 
 import numpy as np
 
 from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.timeline import Timeline
 
 # Raise it whenever a value changes, so that stored metafeatures are redone.
 REVISION = 1
@@ -25,9 +28,12 @@ PAPER_FEATURES = (
     "U.mean.skewness",
 )
 
+TIME_FEATURES = ("time.repeat_share", "time.item_turnover", "time.popularity_drift", "time.new_user_share")
+_WINDOWS = 3
+
 
 def compute_metafeatures(ratings: Events) -> dict[str, float]:
-    """All 74 values, each finite. Users and items without rows play no part.
+    """All 74 values, each finite and named `object.function.summary`. Ids without rows play no part.
 
     Explicit ratings count on the scale 1 to 5. Counts and events are added up for each pair and count as
     log2(1 + total), so that one event is a 1 and one heavy listener does not decide every summary.
@@ -55,6 +61,36 @@ def compute_metafeatures(ratings: Events) -> dict[str, float]:
     for prefix, distribution in distributions.items():
         features |= {f"{prefix}.{name}": value for name, value in describe(distribution).items()}
     return features
+
+
+def time_metafeatures(events: Events, horizon: int | None = None) -> dict[str, float]:
+    """Means over a log's last three windows, each from 0 to 1. An undated or a very short log has none.
+
+    Of a window's distinct pairs, `repeat_share` occurred before it, and `item_turnover` have an item that did
+    not. `new_user_share` of its users had no earlier row. `popularity_drift` is 1 less the cosine between the
+    items' numbers of users in the window and in the horizon before it.
+    """
+    if events.times is None or not len(events):
+        return {}
+    times, timeline, by_window = events.times, Timeline(events.times, horizon), []
+    users, items = events.users[events.pair_starts], events.items[events.pair_starts]
+
+    def pairs_with(is_chosen: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduceat(is_chosen, events.pair_starts)
+
+    for window in islice(timeline.latest_windows(), _WINDOWS):
+        is_earlier = times < window.start
+        inside, before = pairs_with(window.holds(times)), pairs_with(is_earlier)
+        previous = pairs_with(is_earlier & (times >= window.start - timeline.horizon))
+        now, then, ever = (
+            np.bincount(items[it], minlength=events.n_items) for it in (inside, previous, before)
+        )
+        active, known = (np.bincount(users[it], minlength=events.n_users) > 0 for it in (inside, before))
+        if inside.any():
+            cosine = now @ then / max(float(np.linalg.norm(now) * np.linalg.norm(then)), 1)
+            turnover = now[ever == 0].sum() / now.sum()
+            by_window.append((before[inside].mean(), turnover, max(1 - cosine, 0), 1 - known[active].mean()))
+    return dict(zip(TIME_FEATURES, np.mean(by_window, axis=0).tolist(), strict=True)) if by_window else {}
 
 
 def describe(distribution: np.ndarray) -> dict[str, float]:

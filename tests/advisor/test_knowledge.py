@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cf4cf_cli.advisor.knowledge import KnowledgeBase
+from cf4cf_cli.datasets.splits import Split
 from cf4cf_cli.study.artifacts import read_metadata
 from cf4cf_cli.study.config import load_config
 from cf4cf_cli.study.published import BUNDLED_FOLDER
@@ -12,11 +13,17 @@ from cf4cf_cli.study.published import BUNDLED_FOLDER
 CONFIGS = Path(__file__).parents[2] / "configs"
 
 
+def essentials(settings):
+    """All that the scores depend on. A key of the split that the stored config lacks has its default."""
+    algorithms = [(entry["name"], entry["identity"]) for entry in settings["algorithms"]]
+    return settings | {"split": Split(**settings["split"]), "algorithms": algorithms}
+
+
 @pytest.mark.parametrize("task", ["ranking", "rating"])
 def test_the_knowledge_matches_the_portfolio_and_every_algorithms_version(task):
     config = load_config(CONFIGS / f"{task}.yaml")
     stored = read_metadata(BUNDLED_FOLDER / task / "baselevel.parquet")["config"]
-    assert stored["baselevel"] == config.resolved["baselevel"], "run `make knowledge`"
+    assert essentials(stored["baselevel"]) == essentials(config.resolved["baselevel"]), "run `make knowledge`"
     known = KnowledgeBase.bundled(task).about(config.baselevel.metrics[0])
     assert set(known.datasets) == {dataset.name for dataset in config.datasets}
     assert 15 <= len(known.algorithms) == len(config.baselevel.algorithms) <= 25

@@ -1,13 +1,25 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.spatial.distance import cosine
 
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.metalevel.metafeatures import PAPER_FEATURES, compute_metafeatures, describe
+from cf4cf_cli.datasets.splits import Split
+from cf4cf_cli.datasets.timeline import DAY, Timeline, parse_time
+from cf4cf_cli.metalevel.metafeatures import (
+    PAPER_FEATURES,
+    TIME_FEATURES,
+    compute_metafeatures,
+    describe,
+    time_metafeatures,
+)
+from cf4cf_cli.study.stages.meta import described
 
 
 def by_definition(x):
@@ -69,3 +81,48 @@ def test_repeated_events_add_up_and_count_by_their_logarithm():
         1,
     ]
     assert features["U.count.skewness"] == features["U.count.kurtosis"] == 0
+
+
+def test_the_metafeatures_of_time_match_a_count_with_sets():
+    events = Recipe(
+        users=300, items=200, ratings=1500, feedback="events", timed=True, drift=3, repeats=0.3
+    ).generate()
+    rows, expected = list(zip(events.users, events.items, events.times, strict=True)), []
+    for start, end in islice(Timeline(events.times, 30 * DAY).latest_windows(), 3):
+        inside, previous, before = (
+            {(user, item) for user, item, time in rows if low <= time < high}
+            for low, high in ((start, end), (start - 30 * DAY, start), (0, start))
+        )
+        old_users, old_items = map(set, zip(*before, strict=True))
+        counts = (np.bincount([item for _, item in pairs], minlength=200) for pairs in (inside, previous))
+        users = {user for user, _ in inside}
+        turnover = np.mean([item not in old_items for _, item in inside])
+        expected.append(
+            (
+                len(inside & before) / len(inside),
+                turnover,
+                cosine(*counts),
+                len(users - old_users) / len(users),
+            )
+        )
+    found = time_metafeatures(events, 30 * DAY)
+    assert [found[name] for name in TIME_FEATURES] == pytest.approx(np.mean(expected, axis=0))
+    assert min(found.values()) > 0
+
+
+def test_undated_rows_and_a_single_moment_have_no_metafeatures_of_time():
+    for times in (None, np.zeros(3, np.int64)):
+        assert time_metafeatures(Events.build([0, 1, 1], [0, 0, 1], feedback="events", times=times)) == {}
+
+
+@pytest.mark.parametrize("kind", ["temporal", "rolling"])
+def test_a_study_in_time_describes_no_row_that_judges(kind):
+    events = Recipe(users=80, items=60, ratings=1500, feedback="events", timed=True).generate()
+    split = Split(kind=kind, cut="2020-09-01")
+    items = np.where(events.times >= parse_time(split.cut), 0, events.items)
+    altered = Events.build(
+        events.users, items, feedback="events", times=events.times, item_ids=events.item_ids
+    )
+    assert described(events, split) == described(altered, split)
+    assert len(described(events, split)) == 78
+    assert described(events, Split()) == compute_metafeatures(events) != compute_metafeatures(altered)

@@ -1,10 +1,14 @@
 """The stages of the meta level: `metafeatures`, `meta-train`, `evaluate` and `report`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.splits import Split
+from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.executors import parallel_map
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.files import read_json, write_json
@@ -33,7 +37,9 @@ class Metafeatures(Stage):
         return config.tables is None
 
     def inputs(self, study: Study) -> Any:
-        return [(name, _stored_in(prepared).name) for name, prepared in prepared_datasets(study).items()]
+        return [
+            (name, _stored_in(prepared, study).name) for name, prepared in prepared_datasets(study).items()
+        ]
 
     def make(self, study: Study) -> list[str]:
         import pandas as pd
@@ -41,10 +47,10 @@ class Metafeatures(Stage):
         datasets, rows = prepared_datasets(study), []
         with study.options.track(self.name, 0, len(datasets)) as advance:
             for name, prepared in datasets.items():
-                features = None if study.options.force else read_json(_stored_in(prepared))
+                features = None if study.options.force else read_json(_stored_in(prepared, study))
                 if features is None:
-                    features = metafeatures.compute_metafeatures(prepared.load())
-                    write_json(_stored_in(prepared), features)
+                    features = described(prepared.load(), study.config.baselevel.split)
+                    write_json(_stored_in(prepared, study), features)
                 rows.append({"dataset": name, **features})
                 advance()
         return [study.write("metafeatures", pd.DataFrame(rows))]
@@ -99,8 +105,22 @@ class Report(Stage):
         return study.write_files(partial(self._write, study.config.name, study.read(*self.needs)))
 
 
-def _stored_in(prepared: Prepared) -> Path:
-    return prepared.folder / f"metafeatures-{digest(prepared.fingerprint, metafeatures.REVISION)}.json"
+def described(events: Events, split: Split) -> dict[str, float]:
+    """In a split by time, only the rows before the first test rows are described."""
+    if events.times is not None and not split.is_random:
+        for fold in range(split.n_folds):
+            with suppress(InputError):  # the log is too short for this window, so nothing is judged on it
+                rows, _, _, horizon = split.divide(events, fold, 0)
+                return metafeatures.compute_metafeatures(rows) | metafeatures.time_metafeatures(rows, horizon)
+    return metafeatures.compute_metafeatures(events)
+
+
+def _stored_in(prepared: Prepared, study: Study) -> Path:
+    split = study.config.baselevel.split
+    key = digest(
+        prepared.fingerprint, metafeatures.REVISION, *([] if split.is_random else [split.model_dump()])
+    )
+    return prepared.folder / f"metafeatures-{key}.json"
 
 
 def _checksums(study: Study, stages: tuple[str, ...]) -> dict[str, str | None]:
