@@ -49,7 +49,8 @@ def test_every_real_dataset_has_its_true_counts(index, mirror, tmp_path):
     assert len(index) == 61
     for row in index:
         spec = DatasetSpec(name=row["name"])
-        reading = read_files(local_files(spec, tmp_path, mirror), spec.reading_options)
+        unscaled = spec.reading_options.model_copy(update={"scale": None})  # no rating may pass for a stray
+        reading = read_files(local_files(spec, tmp_path, mirror), unscaled)
         assert facts(reading) == true_facts(row), spec.name
         assert (spec.entry.size, spec.family) == (reading.events.shape, row["family"])
         published = [(file.urls[0], file.sha256) for file in spec.entry.files]

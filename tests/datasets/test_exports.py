@@ -22,6 +22,7 @@ def test_removals_are_not_taken_for_interest(read, pairs):
     [
         ("action", "like", "dislike"),
         ("clicked", "yes", "no"),
+        ("qty,state", "1,complete", "1,Canceled by customer"),
         ("qty,Type", "1,Sale", "1,Return"),
         ("qty,Order Status", "1,Completed", "1,Cancelled"),
     ],
@@ -52,6 +53,8 @@ def test_only_some_event_types(read, pairs):
         ("user_id", "NULL", 30, False),
         ("user_id", "NULL", 3, True),
         ("customer", "Guest", 1, False),
+        ("user_id", "-1", 1, False),
+        ("user_id", "99999", 30, False),
         ("user_id", "anonymous", 1, False),
         ("user_id", "00000000-0000-0000-0000-000000000000", 1, False),
     ],

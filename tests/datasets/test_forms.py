@@ -43,6 +43,8 @@ FORMS = {
     "commas after a tab": lines("", "{}\t{}", ","),
     "spaces": lines("user_id:token\titem_id_list:token_seq", "{}\t{}", " "),
     "Python lists": lines("user,item_ids", "{},\"['{}']\"", "', '"),
+    "tuples": lines("user,items", '{},"({},)"', ", "),
+    "slashes": lines("user,items", "{},{}", "/"),
     "numpy arrays": lines("user,item", "{},[{}]", " "),
     "adjacency": lines("", "{} {}", " ") + "\n99\n",
     "adjacency with a tab": lines("", "{}\t{}", " "),
@@ -86,12 +88,16 @@ def test_lines_of_words_need_the_option(read):
     with pytest.raises(InputError, match="--adjacency"):
         read(text)
     assert read(text, adjacency=True).events.shape == (4, 7, 10)
+    with pytest.raises(InputError, match="every line needs a user"):  # baskets, whose first item is no user
+        read("tea,jam / tea,egg,jam / egg,a,b,c / tea,a,b,c,d")
 
 
 @pytest.mark.parametrize("options", [{}, {"drop_bad_rows": True}])
 def test_forms_that_are_not_read_are_named(read, options):
     with pytest.raises(InputError, match="Netflix"):
         read("1: / 90,3,2024-01-08 / 91,4,2024-01-13 / 2: / 90,5,2024-02-01", **options)
+    with pytest.raises(InputError, match=r"blocks below ids such as '1\|2'"):
+        read("1|2 / 90\t30 / 91\t40 / 2|1 / 90\t50", **options)
     with pytest.raises(InputError, match="lists items with values"):
         read("1 7:4 8:5 / 2 7:3", adjacency=True, **options)
 

@@ -99,6 +99,7 @@ def test_ids_stay_text(read):
     assert read("007,x,1 / 7,x,2 / NA,x,3 / null,x,4").user_ids.to_pylist() == ["007", "7", "NA", "null"]
     assert read("auth0|1,x,4 / auth0|2,y,3").user_ids.to_pylist() == ["auth0|1", "auth0|2"]
     assert read("Zoe\u0308,x,4 / Zo\u00eb ,y,3").user_ids.to_pylist() == ["Zo\u00eb"]
+    assert read("Ann\xa0Lee,x,4 / Ann Lee,y,3").user_ids.to_pylist() == ["Ann Lee"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_NESTING = 4
 
 _DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d(1AY|\x17rE)": bz2, rb"\xfd7zXZ": lzma}
-_OWN_FORMATS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "format.npy"}  # workbooks and npz
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NOT_DATA = re.compile(
     r"(^|/)(\.[^./]|__MACOSX|_SUCCESS|read_?me|licen[cs]e)|\.(md|html?|pdf)$", re.IGNORECASE
 )
@@ -68,7 +68,8 @@ def _inner_file(path: Path, member: str | None, stack: ExitStack) -> tuple[IO[by
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         archive = stack.enter_context(zipfile.ZipFile(path))
         sizes = {info.filename: info.file_size for info in archive.infolist() if not info.is_dir()}
-        name = None if _OWN_FORMATS & set(sizes) else _choose(list(sizes), member)
+        is_npz = {PurePosixPath(name).suffix for name in sizes} == {".npy"}
+        name = None if is_npz or _WORKBOOK_PARTS & set(sizes) else _choose(list(sizes), member)
         refuse_oversize(sizes[name] if name else sum(sizes.values()))
         return archive.open(name) if name else None, name
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start:

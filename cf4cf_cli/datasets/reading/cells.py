@@ -101,9 +101,7 @@ def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Cells of any type as text. A null becomes an empty text."""
     if re.search("binary|list|extension|float|double", str(cells.type)):
         # A gap makes floats of whole numbers, and pyarrow would write a long id as "1.2e+12".
-        values = (
-            cells.to_numpy(zero_copy_only=False) if pa.types.is_floating(cells.type) else cells.to_pylist()
-        )
+        values = np.asarray(cells) if pa.types.is_floating(cells.type) else cells.to_pylist()
         return pa.array([cell_text(cell) if cell == cell else "" for cell in values], pa.string())
     cells = cells.cast(pa.string())
     return cells.fill_null("") if cells.null_count else cells
@@ -124,16 +122,18 @@ def encode(column: pa.Array | pa.ChunkedArray) -> Categorical:
 
 def stacked(columns: list[Categorical]) -> Categorical:
     """The columns one below another."""
+    if len(columns) == 1:
+        return columns[0]
     offsets = np.cumsum([0, *(len(column.texts) for column in columns)]).tolist()
     codes = [column.codes + offset for column, offset in zip(columns, offsets, strict=False)]
     return Categorical(np.concatenate(codes), pa.concat_arrays([column.texts for column in columns]))
 
 
 def plain_ids(ids: Categorical) -> Categorical:
-    """With accents composed, and `12.0` as `12` if the column is whole numbers that were saved as floats."""
+    """With accents composed, plain spaces, and `12.0` as `12` in a column of whole numbers."""
     texts = ids.texts
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
+        texts = pa.array([unicodedata.normalize("NFC", it).replace("\xa0", " ") for it in texts.to_pylist()])
     if not matching(texts, f"{_SAVED_AS_FLOAT}|{_SAVED_BY_NUMPY}").any():
         return Categorical(ids.codes, texts)
     cells = [

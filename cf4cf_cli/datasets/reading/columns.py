@@ -110,7 +110,7 @@ class Roles:
         ):
             return
         for role in guessed:
-            if len(rest) < 3 and self._is_unlike_ids(role, self.found[role], len(rest[0].distinct)):
+            if len(rest) < 3 and self._is_unlike_ids(role, self.found[role], rest[0]):
                 raise self._doubt(role, rest[:1] if role == "item" else [])
         is_label = (
             names.are_event_types(it.distinct) or not ("item" in guessed or it.is_numeric()) for it in rest
@@ -127,7 +127,7 @@ class Roles:
         """Whether a column could say whose a basket or session is."""
         pairs = zip(self.table.sample(container.at), self.table.sample(column.at), strict=True)
         owned = [held for held, owner in set(pairs) if owner]
-        fewest = 1 if names.fits(column.title, names.ID) else 2
+        fewest = 1 if names.fits(column.title, names.ID) else 3
         return len(owned) <= 1.1 * len(set(owned)) and column.could_be_ids(fewest)
 
     def _named_times(self) -> list[Column]:
@@ -148,20 +148,20 @@ class Roles:
             ratings = ratings or self._named(names.RATING, _is_filled)
         counts = quantities or self._named(names.COUNT, Column.is_numeric)
         first, second = (counts, ratings) if self.options.feedback == "counts" else (ratings, counts)
-        return first or second or self._named(names.VALUE, Column.is_numeric)
+        return (
+            first or second or self._named(names.VALUE, lambda it: it.is_numeric() and it.distinct != {"0"})
+        )
 
-    def _is_unlike_ids(self, role: str, column: Column, later_values: int) -> bool:
+    def _is_unlike_ids(self, role: str, column: Column, later: Column) -> bool:
         """Whether a leading column looks like times, ratings or types, while a later one looks like ids."""
         if "time" not in self.found and column.mostly(is_time, 1):
-            return later_values > FEW_VALUES
-        # Sorted ones are a few users, one after another.
+            return len(later.distinct) > FEW_VALUES
         has_few = (
-            len(column.cells) >= ENOUGH_ROWS
-            and len(column.distinct) <= FEW_VALUES
-            and not _is_sorted(column.cells)
+            len(column.distinct) <= FEW_VALUES < len(later.distinct) / 2 and len(column.cells) >= ENOUGH_ROWS
         )
-        is_coded = has_few and (role == "item" or column.is_numeric()) and later_values > 2 * FEW_VALUES
-        return is_coded or column.has_fractions()
+        # A few users may come one after another, or have names and be followed by counts.
+        are_users = _is_sorted(column.cells) or (role == "user" and later.is_numeric() > column.is_numeric())
+        return (has_few and not are_users) or column.has_fractions()
 
     def _named(self, tiers: names.Tiers, fits: Callable[[Column], bool] = bool) -> list[Column]:
         found = [it for it in self.free if names.best([it.title], tiers) and fits(it)]

@@ -72,9 +72,11 @@ def _find_feedback(
     is_named, is_whole = names.is_rating(title) or names.best([title], names.RATING), not np.any(levels % 1)
     median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
     has_long_tail = high > 10 and median - low < 0.1 * (high - low)
-    if has_long_tail and low >= 0 and levels[np.argmax(counts)] <= 1 and (high > 100 or not is_named):
+    has_strays = _usual_range(levels, counts)[1] < high and counts[0] < 0.4 * counts.sum()
+    is_mostly_one = low >= 0 and levels[np.argmax(counts)] <= 1 and not has_strays
+    if has_long_tail and is_mostly_one and (high > 100 or not is_named):
         return "counts", "most values are small and a few are very large"
-    if has_long_tail and not (is_named and _usual_range(levels, counts)[1] < high):
+    if has_long_tail and not (is_named and has_strays):
         doubt = f"half of them are at most {median:g}, which is unlike ratings"
     elif is_named:
         may_lack = bool(is_whole and low == 0 and high in (5, 10))

@@ -51,7 +51,7 @@ def _file_table(path: Path, options: ReadOptions) -> Table:
         start = file.read(64)
     if start.startswith(b"PAR1\x15"):
         return _parquet_table(path)
-    if start.startswith(b"%%MatrixMarket") or (start.startswith(b"PK\x03\x04") and b".npy" in start):
+    if b"%%matrixmarket" in start.lower() or (start.startswith(b"PK\x03\x04") and b".npy" in start):
         return _sparse_table(path, is_npz=start.startswith(b"PK"))
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _sheet_table(path, options)
@@ -157,7 +157,7 @@ def _json_table(path: Path, options: ReadOptions, is_array: bool) -> Table:
     first = [it for _, it in islice(objects(), SAMPLE_ROWS)]
     header = list(dict.fromkeys(key for it in first for key in it if is_flat(key, it[key])))
     if first and not 0 < len(header) <= MAX_COLUMNS and not (header and options.wide):
-        raise InputError("is JSON of another shape; write a flat object for each rating, one to a line")
+        raise InputError(f"needs 1 to {MAX_COLUMNS:,} flat fields; write an object for each user and item")
     return Table.of_rows("JSON", header, "record" if is_array else "line", records)
 
 

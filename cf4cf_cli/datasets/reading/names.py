@@ -47,7 +47,7 @@ NO_TASTE = (  # numbers that are no ratings, however much they look like them
 )
 STATUS = (  # the type of an event or the state of an order
     r"^((event|action|activity|behaviou?r|interaction)(type|name)?|(transaction|order|line)?(type|status)"
-    r"|(financial|payment|item|fulfill?ment)status|orderstate|feedback|clicked|purchased|bought|viewed|watched)$"
+    r"|(financial|payment|item|fulfill?ment)status|(order)?state|feedback|clicked|purchased|bought|viewed|watched)$"
 )
 ATTRIBUTE = rf"year|price|category|genre|gender|country|city|director|^(age|review|notes?|text)$|{STATUS}"
 DATED = r"time|date|created|[dn]at$"
@@ -56,7 +56,7 @@ CANCELLATION = r"^(is|order|date)?(cancell?ed|voided|cancel(lation)?(?=date|time
 NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
 UNDOING = (
     r"^(wc|order)?((return|refund|cancell?|void|fail|dislike|unlike|downvote|skipp?|hid)(e?d?|den|ation)|no"
-    r"|thumbs?down|remove(d|from\w+)?)$"
+    r"|thumbs?down|remove(d|from\w+)?|cancell?ed\w+)$"
 )
 _EVENT = (
     r"^((page|item|product)?(view|click|purchas|order|lik|play|visit|shar|bookmark)(e|ed|s)?|viewitem|pv|fav"

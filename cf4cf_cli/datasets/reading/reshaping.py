@@ -54,9 +54,11 @@ def melted(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
 def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categorical, np.ndarray] | None:
     """If the cells are lists: their elements, and for each the row that it came from."""
     texts = items.texts
-    if given == "none" or not (given or matching(texts, rf"[{LIST_MARK}|;, \[]").any()):
+    if given == "none" or not (
+        given or names.is_item_list(title) or matching(texts, rf"[{LIST_MARK}|;, \[]").any()
+    ):
         return None
-    if is_printed := matching(texts, r"^(\[.*\]|\{.*\}|)$").mean() > 0.9:
+    if is_printed := matching(texts, r"^(\[.*\]|\{.*\}|\(.*\)|)$").mean() > 0.9:
         texts = pa.array([LIST_MARK.join(_printed_list(text)) for text in texts.to_pylist()])
     separator = (
         LIST_MARK if is_printed or matching(texts, LIST_MARK).any() else given or _separator(texts, title)
@@ -79,14 +81,16 @@ def _printed_list(text: str) -> list[str]:
 def _separator(texts: pa.Array, title: str) -> str | None:
     """In lists, what comes later in one cell comes first in another. In names and codes it seldom does."""
     some, is_plural = texts[:20_000].to_pylist(), names.is_item_list(title)
-    for mark in "|;, ":
+    for mark in "|;, " + "/+" * is_plural:
         lists = list(filter(None, ([it.strip() for it in cell.split(mark) if it.strip()] for cell in some)))
         if sum(len(parts) > 1 for parts in lists) < max(1 if is_plural else 3, len(lists) / 10):
             continue
         firsts, later = {parts[0] for parts in lists}, [part for parts in lists for part in parts[1:]]
         recurring, n_lengths = np.mean([part in firsts for part in later]), len(set(map(len, lists)))
         are_codes = all(map(cells.is_code, [*firsts, *later]))
-        is_likely = recurring > (0.9 if mark == " " and not are_codes else 0.3)  # names share words
+        is_likely = recurring > (
+            0.9 if mark == " " and not (are_codes or is_plural) else 0.3
+        )  # names share words
         if (are_codes and (is_plural or n_lengths > 2)) or (is_likely and mark != " " and n_lengths > 1):
             return mark
         if is_likely or (is_plural and mark != " "):

@@ -15,8 +15,8 @@ from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, undecoded
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
-_NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}"
-_SUSPECT = rf"(?i)^({_NOBODY}|null|none|nan|<na>|#?n/?a|\\n|-|-1|0+|9{{4,}})$"
+_NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}|-1|\\n|#n/a"
+_SUSPECT = rf"(?i)^({_NOBODY}|null|none|nan|<na>|n/?a|-|0+|9{{4,}})$"
 _ROUNDED = (
     r"^\d([.,]\d+)?[eE]\+\d\d$"  # a spreadsheet saves a barcode as 5.01E+12, which makes one id of many
 )
@@ -157,7 +157,7 @@ class Rows:
             )
             if since:
                 self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
-            self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed, True)
+            self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)
         elif since:
             raise self.table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
 
@@ -168,11 +168,11 @@ def _placeholders(ids: Categorical, role: str, title: str) -> list[str]:
     if not is_suspect.any() or not (is_real := ~is_suspect & cells.matching(ids.texts, ".")).any():
         return []
     rows = np.bincount(ids.codes, minlength=len(ids.texts))
-    usual_limit = max(10, 2 * rows[is_real].max())
+    usual_limit = max(10, 1.5 * rows[is_real].max())
 
     def limit(text: str) -> float:
-        if text.isdecimal() and "customer" not in names.plain(title):  # most datasets number from 0
-            return 3 * usual_limit if role == "user" and is_real.sum() >= 20 else np.inf
+        if not text.strip("0") and "customer" not in names.plain(title):  # most datasets number from 0
+            return 2 * usual_limit if role == "user" and is_real.sum() >= 20 else np.inf
         return (
             0 if (role == "user" or text[0] == "(") and re.fullmatch(_NOBODY, text.lower()) else usual_limit
         )

@@ -28,11 +28,6 @@ _SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": 
 _NAMED = _SEPARATORS | {"\\t": "\t", "none": "\x1d"}  # no file has the last one
 # Spaces separate such a line, although it holds a decimal comma or a tab.
 _SPACED = re.compile(r"[^,\s]+ +[^,\s]+( +-?\d+(,\d+)?)+|(?=.* )\d+[ \t]+\d+([ \t]+[\d.]+)+")
-_MEND = f"mend them, or set {option('drop_bad_rows')}"
-_REREAD = (
-    f"quote the cells that hold a separator, check {option('separator')} or, if each line is a user and "
-    f"then that user's items, set {option('adjacency')}"
-)
 
 codecs.register_error("cf4cf-mark", lambda error: (UNDECODED, error.end))
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
@@ -106,7 +101,7 @@ def _find_dialect(lines: list[str], options: ReadOptions) -> _Dialect:
 def _are_cells(rows: list[list[str]]) -> bool:
     """Whether the words of lines are cells, and not those of names such as `The Big Sleep`."""
     most = Counter(map(len, rows)).most_common(1)[0][1] if rows else 0
-    return 10 * max(most, sum(is_code(row[0]) for row in rows if row)) > 6 * len(rows)
+    return 10 * max(most, sum(is_code(row[0].rstrip(":")) for row in rows if row)) > 6 * len(rows)
 
 
 def text_table(path: Path, options: ReadOptions) -> Table:
@@ -114,13 +109,19 @@ def text_table(path: Path, options: ReadOptions) -> Table:
         lines, encoding = list(filter(str.strip, file.readlines(MAX_LINE_BYTES)[:SAMPLE_ROWS])), file.encoding
     if any("\0" in line for line in lines):
         raise InputError("has NUL bytes, which no text has, and is of no known format; export it as CSV")
-    if lines and re.fullmatch(r"\w{0,20}\d:\s*", lines[0]):
-        form = f"blocks below ids such as '{lines[0].strip()}', as in the Netflix Prize's files"
+    heads = [line.strip() for line in lines if re.fullmatch(r"\w{0,20}\d(:|\|\d+)\s*", line)]
+    is_rare = 2 * sum("|" in line for line in lines) < len(lines)
+    if heads and heads[0] in map(str.strip, lines[:2]) and is_rare:
+        form = f"blocks below ids such as '{heads[0]}', as in the Netflix Prize's files"
         raise InputError(f"is made of {form}; rewrite it with the user and the item on every line")
     dialect = _find_dialect(lines, options)
     first = list(islice((it for it in _records(path, options, dialect) if is_filled(it[1])), len(lines)))
     start = find_start([cells for _, cells in first], options)
     first_line, width = first[start.first_row][0], start.width
+
+    other_form = f"check {option('separator')}; every line needs a user, one item and the same other cells"
+    if not start.header and ":" not in lines[0] and len({cells[0] for _, cells in first}) == len(first):
+        other_form = f"if each line is a user and then that user's items, set {option('adjacency')}"
 
     def records() -> Records:
         bad, n_rows = list[str](), 0
@@ -132,7 +133,8 @@ def text_table(path: Path, options: ReadOptions) -> Table:
                 bad.append("" if bad else f"line {line}: '{excerpt(dialect.separator.join(cells))}'")
         if bad and not (options.drop_bad_rows and len(bad) <= n_rows):
             problem = f"has {counted(len(bad), 'row')} without the usual {width} cells, first on {bad[0]}"
-            raise InputError(f"{problem}; {_MEND if is_few(len(bad), len(bad) + n_rows) else _REREAD}")
+            remedy = f"set {option('drop_bad_rows')}" if is_few(len(bad), len(bad) + n_rows) else other_form
+            raise InputError(f"{problem}; mend them, or {remedy}")
         dropped["too few or too many cells"] = len(bad)
 
     def load(wanted: Sequence[int]) -> Columns:
