@@ -2,9 +2,8 @@
 
     python benchmarks/reading.py [--rows 20000000]
 
-Each reader runs in a fresh process, and its time includes its imports. cf4cf also checks every row, sorts
-the ids and the rows, and merges repeats. pandas only parses and codes, so a third line has it hand its codes
-to cf4cf's sorting and merging.
+Each reader runs in a fresh process, and its time includes its imports. cf4cf also checks every row, and
+sorts the ids and the rows. pandas only parses and codes, so a third line has it sort them too.
 """
 
 import multiprocessing
@@ -53,7 +52,7 @@ def with_pandas(path: Path) -> tuple[int, int]:
     return len(users), len(items)
 
 
-def with_pandas_and_merging(path: Path) -> tuple[int, int]:
+def with_pandas_and_sorting(path: Path) -> tuple[int, int]:
     import pandas as pd
 
     from cf4cf_cli.datasets.events import Events
@@ -93,7 +92,7 @@ def main(rows: int) -> None:
         in_fresh_process(write_ratings, path, rows)
         print(f"{rows:,} generated rows, {path.stat().st_size / 1e6:,.0f} MB")
         print(f"{'':15}{'wall s':>8}{'CPU s':>8}{'peak GB':>9}{'users':>11}{'items':>9}")
-        readers = {"cf4cf": with_cf4cf, "pandas": with_pandas, "pandas, merged": with_pandas_and_merging}
+        readers = {"cf4cf": with_cf4cf, "pandas": with_pandas, "pandas, sorted": with_pandas_and_sorting}
         for name, reader in readers.items():
             print(f"{name:15}{in_fresh_process(measure, reader, path)}")
 

@@ -110,6 +110,13 @@ def test_sparse_matrices(read, pairs, kind):
     assert read(buffer.getvalue(), user_column=2, item_column=1).events.n_items == len(LISTS)
 
 
+def test_other_matrix_market_files(read, pairs):
+    text = "%%MatrixMarket matrix coordinate {} / % a, b / 9 9 2 / 1 2 / 3 1"
+    assert set(pairs(read(text.format("pattern general")))) == {("1", "2"), ("3", "1")}
+    with pytest.raises(InputError, match="not of the form"):
+        read(text.format("pattern symmetric"))
+
+
 def test_a_folder_of_parquet_parts(tmp_path, pairs):
     frame, folder = pd.DataFrame(PAIRS, columns=["user", "item"]), tmp_path / "log"
     for part in range(3):

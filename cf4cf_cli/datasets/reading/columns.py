@@ -109,7 +109,7 @@ class Roles:
             rest := [it for it in self.free if it.cells and not it.mostly(is_time)]
         ):
             return
-        for role in guessed:
+        for role in reversed(guessed):
             if len(rest) < 3 and self._is_unlike_ids(role, self.found[role], rest[0]):
                 raise self._doubt(role, rest[:1] if role == "item" else [])
         is_label = (

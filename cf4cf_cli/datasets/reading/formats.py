@@ -12,9 +12,9 @@ from typing import Any
 import pyarrow as pa
 
 from cf4cf_cli.datasets.reading import names
-from cf4cf_cli.datasets.reading.archives import DAMAGE, unpack
+from cf4cf_cli.datasets.reading.archives import unpack
 from cf4cf_cli.datasets.reading.cells import as_text, cell_text
-from cf4cf_cli.datasets.reading.header import MAX_TITLE_ROWS, find_start, names_ids
+from cf4cf_cli.datasets.reading.header import MATRIX_MARKET, MAX_TITLE_ROWS, find_start, names_ids
 from cf4cf_cli.datasets.reading.options import ReadOptions, option
 from cf4cf_cli.datasets.reading.table import (
     MAX_COLUMNS,
@@ -51,8 +51,8 @@ def _file_table(path: Path, options: ReadOptions) -> Table:
         start = file.read(64)
     if start.startswith(b"PAR1\x15"):
         return _parquet_table(path)
-    if b"%%matrixmarket" in start.lower() or (start.startswith(b"PK\x03\x04") and b".npy" in start):
-        return _sparse_table(path, is_npz=start.startswith(b"PK"))
+    if start.startswith(b"PK\x03\x04") and b".npy" in start:
+        return _npz_table(path)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _sheet_table(path, options)
     with open_text(path, options.encoding) as text:
@@ -61,7 +61,8 @@ def _file_table(path: Path, options: ReadOptions) -> Table:
         return _json_table(path, options, is_array=opening.startswith("["))
     if opening.startswith(("<!doctype", "<html", "<?xml", "%pdf-")):
         raise InputError("is a web page or a document; export the ratings as CSV")
-    return text_table(path, options)
+    is_matrix = opening.startswith(MATRIX_MARKET)  # SciPy's own parser crashes on damaged ones
+    return text_table(path, options.model_copy(update={"separator": "space"}) if is_matrix else options)
 
 
 def frame_table(frame: Any, options: ReadOptions) -> Table:
@@ -115,18 +116,18 @@ def _is_wanted_list(name: str) -> bool:
     return bool(names.best([name], names.ITEM + names.RATING)) or names.is_item_list(name)
 
 
-def _sparse_table(path: Path, is_npz: bool) -> Table:
-    """Matrix Market numbers rows and columns from 1, and SciPy from 0. Those numbers are the ids."""
-    from scipy import io, sparse
+def _npz_table(path: Path) -> Table:
+    from scipy import sparse
 
     try:
-        matrix = sparse.load_npz(path) if is_npz else io.mmread(path)
+        matrix = sparse.load_npz(path)
         if hasattr(matrix, "check_format"):
             matrix.check_format()  # converting a damaged matrix would read out of bounds
-        entries = sparse.coo_array(matrix)
-        users, items = (axis + (not is_npz) for axis in entries.coords)
-    except (*DAMAGE, LookupError, TypeError, AttributeError, MemoryError) as error:
-        raise InputError(f"is not a readable sparse matrix ({excerpt(str(error))}); save it as CSV") from None
+        users, items = (entries := matrix.tocoo()).coords
+    except Exception as error:  # numpy and SciPy raise a dozen kinds for a damaged file
+        raise InputError(
+            f"is not a sparse matrix of SciPy's ({excerpt(str(error))}); save it as CSV"
+        ) from None
     format_ = "a sparse matrix with a row for each user and a column for each item"
     return Table.of_columns(format_, ["user", "item", "value"], [users, items, entries.data])
 

@@ -11,6 +11,7 @@ from cf4cf_cli.datasets.reading.table import MAX_COLUMNS, excerpt, is_filled
 from cf4cf_cli.errors import InputError
 
 MAX_TITLE_ROWS = 30
+MATRIX_MARKET = "%%matrixmarket"
 _ENOUGH_ROWS = 10  # to say that all ids have digits
 
 
@@ -29,7 +30,8 @@ class Start(NamedTuple):
 
 def find_start(rows: list[list[str]], options: ReadOptions) -> Start:
     """`rows` are the first ones that are not empty."""
-    if not rows or (start := _adjacency(rows, options) or _table(rows, options)).first_row >= len(rows):
+    start = rows and (_matrix_market(rows) or _adjacency(rows, options) or _table(rows, options))
+    if not start or start.first_row >= len(rows):
         raise InputError("has no rows of data")
     return start
 
@@ -38,6 +40,17 @@ def names_ids(row: list[str]) -> bool:
     """Whether a row names both a user and an item column."""
     are_words = len(row) <= MAX_COLUMNS and not any(map(is_number, row))
     return are_words and bool(names.best(row, names.USER) and names.best(row, names.ITEM))
+
+
+def _matrix_market(rows: list[list[str]]) -> Start | None:
+    """A banner, comments and a line of sizes, and then a row, a column and any value on each line."""
+    if (banner := [word.lower() for word in rows[0]])[0] != MATRIX_MARKET:
+        return None
+    if banner[2::2] != ["coordinate", "general"] or banner[3] == "complex":
+        raise InputError("is a Matrix Market file, but not of the form 'coordinate real general'; save it so")
+    sizes = next((at for at, row in enumerate(rows) if not row[0].startswith("%")), len(rows))
+    header = ["user", "item", "value"][: 3 - (banner[3] == "pattern")]
+    return Start(header, sizes + 1, len(header), "in Matrix Market's form, with a row for each user")
 
 
 def _adjacency(rows: list[list[str]], options: ReadOptions) -> Start | None:

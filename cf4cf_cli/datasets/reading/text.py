@@ -1,4 +1,4 @@
-"""Delimited text as a `Table`. pyarrow parses a regular file, and the csv module any other."""
+"""Delimited text as a `Table`. pyarrow parses a regular file in UTF-8, and the csv module any other."""
 
 import codecs
 import csv
@@ -138,11 +138,10 @@ def text_table(path: Path, options: ReadOptions) -> Table:
         dropped["too few or too many cells"] = len(bad)
 
     def load(wanted: Sequence[int]) -> Columns:
-        with suppress(pa.ArrowInvalid, UnicodeError):  # the slow way finds the fault, or copes with it
-            if not start.ends_in_list and (
-                columns := _parse_quickly(path, encoding, dialect, first_line, width, wanted)
-            ):
-                return columns
+        if encoding.startswith("utf-8") and not start.ends_in_list:
+            with suppress(pa.ArrowInvalid):  # the slow way finds the fault, or copes with it
+                if columns := _parse_quickly(path, dialect, first_line, width, wanted):
+                    return columns
         return table.load(wanted)
 
     dropped: Counter[str] = Counter()
@@ -169,7 +168,7 @@ def _records(path: Path, options: ReadOptions, dialect: _Dialect, first_line: in
 
 
 def _parse_quickly(
-    path: Path, encoding: str, dialect: _Dialect, first_line: int, width: int, wanted: Sequence[int]
+    path: Path, dialect: _Dialect, first_line: int, width: int, wanted: Sequence[int]
 ) -> Columns | None:
     """None where pyarrow might read the file otherwise than the csv module does."""
     mark, step = dialect.separator[0], len(dialect.separator)  # to pyarrow, `::` has an empty cell inside
@@ -178,21 +177,11 @@ def _parse_quickly(
         return None
     every = list(map(str, range((width - 1) * step + 1)))
     kinds = {str(at * step): pa.string() for at in wanted}
-    encoding = encoding.removesuffix("-sig")  # pyarrow skips that mark itself
+    blocks = BlockOptions(block_size=MAX_LINE_BYTES, skip_rows=first_line - 1, column_names=every)
+    quote, escape = is_quoted and '"', dialect.escape or False
+    form = ParseOptions(delimiter=mark, quote_char=quote, escape_char=escape, newlines_in_values=is_quoted)
     with pa.OSFile(str(path)) as file:
-        table = read_csv(
-            file,
-            BlockOptions(
-                block_size=MAX_LINE_BYTES, skip_rows=first_line - 1, column_names=every, encoding=encoding
-            ),
-            ParseOptions(
-                delimiter=mark,
-                quote_char=is_quoted and '"',
-                escape_char=dialect.escape or False,
-                newlines_in_values=is_quoted,
-            ),
-            ConvertOptions(include_columns=list(kinds), column_types=kinds),
-        )
+        table = read_csv(file, blocks, form, ConvertOptions(include_columns=list(kinds), column_types=kinds))
     if not is_quoted:
         return table.columns
     # With fewer rows than lines, a quote may have swallowed some. After a space, pyarrow does not see one.
