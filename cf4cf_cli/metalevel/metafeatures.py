@@ -89,7 +89,7 @@ def time_metafeatures(events: Events, horizon: int | None = None) -> dict[str, f
         if inside.any():
             cosine = now @ then / max(float(np.linalg.norm(now) * np.linalg.norm(then)), 1)
             turnover = now[ever == 0].sum() / now.sum()
-            by_window.append((before[inside].mean(), turnover, max(1 - cosine, 0), 1 - known[active].mean()))
+            by_window.append((before[inside].mean(), turnover, abs(1 - cosine), 1 - known[active].mean()))
     return dict(zip(TIME_FEATURES, np.mean(by_window, axis=0).tolist(), strict=True)) if by_window else {}
 
 
