@@ -40,6 +40,7 @@ class Ranker(Protocol):
     """A fitted model of the ranking task. It may also have these members:
 
     - `sparse_scores(histories)`: the same scores as a sparse matrix, so that lists need no dense row;
+    - `best_items(histories, order, length)`: the `top_items` of those scores, by a quicker way;
     - `item_scores`: its own scores for a user with no history, in place of the fallback's;
     - `note`: a remark to show beside its results;
     - `learnt`: a few figures by name, which a study keeps in its table of runs.
@@ -51,7 +52,11 @@ class Ranker(Protocol):
 
 
 class Predictor(Protocol):
-    """A fitted model of the rating task."""
+    """A fitted model of the rating task. It may also have these members:
+
+    - `folded_in(histories, train)`: a predictor whose users are these histories, numbered from 0;
+    - `predict_all(users)`: users × items, by a quicker way than pair by pair.
+    """
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """One rating for each pair. The caller checks that they are finite, then clips them to [1, 5]."""

@@ -3,16 +3,27 @@
 A list has to break ties, and `TieOrder` says how. Short lists end in `NO_ITEM`.
 """
 
+import sys
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from cf4cf_cli.jit import kernel
-
 NO_ITEM = -1
 _NOTHING = np.iinfo(np.int64).min
 _LAST = 2**31 - 1
+_FEW_USERS, _FEW_CELLS = 256, 2**20
+
+
+class Lists(NamedTuple):
+    """Users × length, best first."""
+
+    items: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def empty(cls, n_users: int, length: int) -> Self:
+        return cls(np.empty((n_users, length), np.int32), np.empty((n_users, length), np.float32))
 
 
 class TieOrder(NamedTuple):
@@ -37,93 +48,85 @@ class TieOrder(NamedTuple):
 
 
 def top_items(
-    scores: np.ndarray | csr_matrix, excluded: csr_matrix, order: TieOrder, length: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The items and their scores, users × length. An entry that sparse scores lack is 0.
+    scores: np.ndarray | csr_matrix,
+    excluded: csr_matrix,
+    order: TieOrder,
+    length: int,
+    columns: np.ndarray | None = None,
+) -> Lists:
+    """The best items and their scores. An entry that sparse scores lack is 0.
 
-    The scores must be finite and in single precision.
+    The scores must be finite and in single precision. Dense ones may be for only the items in `columns`.
     """
     keys = np.full((scores.shape[0], length), _NOTHING)
-    ruled_out = excluded.indptr, excluded.indices
-    if not length:
-        return keys.astype(np.int32), keys.astype(np.float32)
+    if not keys.size:
+        return Lists.empty(*keys.shape)
+    is_dense = isinstance(scores, np.ndarray)
+    if is_dense and columns is None:
+        columns = np.arange(scores.shape[1], dtype=np.int32)
+    if spares_kernels(excluded.shape):
+        _select(scores if is_dense else scores.toarray(), columns, excluded, order, keys)  # type: ignore[union-attr]
+        return _decoded(keys, order)
+    from cf4cf_cli.algorithms.top_kernels import select_dense, select_sparse
+
     if isinstance(scores, np.ndarray):
-        _select_dense(scores.view(np.int32), *ruled_out, order.places, keys)
+        select_dense(scores.view(np.int32), columns, _pattern(excluded), order.places, keys)  # type: ignore[arg-type]
     else:
-        _select_sparse(scores.indptr, scores.indices, scores.data.view(np.int32), *ruled_out, *order, keys)
+        select_sparse((*_pattern(scores), scores.data.view(np.int32)), _pattern(excluded), tuple(order), keys)
+    return _decoded(keys, order)
+
+
+def top_of_product(
+    sources: csr_matrix, weights: csr_matrix, excluded: csr_matrix, order: TieOrder, length: int
+) -> Lists:
+    """`top_items` of `sources @ weights`, without making that matrix."""
+    if not length or spares_kernels(excluded.shape):
+        return top_items(sources @ weights, excluded, order, length)
+    from cf4cf_cli.algorithms.top_kernels import select_product
+
+    keys = np.full((sources.shape[0], length), _NOTHING)
+    left, right = ((*_pattern(it), it.data) for it in (sources, weights))
+    select_product(left, right, _pattern(excluded), tuple(order), keys)
+    return _decoded(keys, order)
+
+
+def spares_kernels(shape: tuple[int, int]) -> bool:
+    """Whether numpy would be done with this many users × items long before numba has loaded."""
+    is_small = shape[0] <= _FEW_USERS and shape[0] * shape[1] <= _FEW_CELLS
+    return is_small and "cf4cf_cli.jit" not in sys.modules
+
+
+def load_kernels() -> None:
+    """For a process that will make many lists, however few at a time."""
+    import cf4cf_cli.algorithms.top_kernels  # noqa: F401
+
+
+def _select(
+    scores: np.ndarray, columns: np.ndarray | None, excluded: csr_matrix, order: TieOrder, best: np.ndarray
+) -> None:
+    """What the kernels do, with the same keys."""
+    bits = scores.view(np.int32).astype(np.int64)
+    keys = np.full(excluded.shape, _NOTHING)
+    keys[:, slice(None) if columns is None else columns] = np.where(bits < 0, -(bits & _LAST), bits) << 32
+    is_candidate = (keys != _NOTHING) & (order.places >= 0)
+    is_candidate[np.repeat(np.arange(len(keys)), np.diff(excluded.indptr)), excluded.indices] = False
+    keys = np.where(is_candidate, keys | (_LAST - order.places.astype(np.int64)), _NOTHING)
+    length = min(best.shape[1], keys.shape[1])
+    best[:, :length] = np.partition(keys, -length, axis=1)[:, -length:]
+
+
+def _pattern(matrix: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Unsigned indices spare a kernel the check for a negative one."""
+    starts, indices = (it.astype(np.int32, copy=False) for it in (matrix.indptr, matrix.indices))
+    return starts.view(np.uint32), indices.view(np.uint32)
+
+
+def _decoded(keys: np.ndarray, order: TieOrder) -> Lists:
     keys.sort(axis=1)
     keys = keys[:, ::-1]
     is_listed = keys != _NOTHING
     items = np.full(keys.shape, NO_ITEM, np.int32)
     items[is_listed] = order.items[_LAST - (keys[is_listed] & _LAST)]
     levels = np.where(is_listed, keys >> 32, 0)
-    return items, np.copysign(np.abs(levels).astype(np.int32).view(np.float32), levels, dtype=np.float32)
-
-
-@kernel
-def _level(bits: np.int32) -> np.int32:
-    """A whole number that orders as the float with these bits does, and is the same for 0 and −0."""
-    return bits if bits >= 0 else np.int32(-(bits & _LAST))
-
-
-@kernel
-def _offer(heap: np.ndarray, level: np.int32, place: int) -> None:
-    """Keep the largest keys in a min-heap. One key holds a score and its place in the tie order."""
-    key = (np.int64(level) << 32) | (_LAST - place)
-    if key <= heap[0]:
-        return
-    node = 0
-    while 2 * node + 1 < len(heap):
-        child = 2 * node + 1
-        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-            child += 1
-        if heap[child] >= key:
-            break
-        heap[node] = heap[child]
-        node = child
-    heap[node] = key
-
-
-@kernel
-def _select_dense(
-    bits: np.ndarray, excluded_starts: np.ndarray, excluded: np.ndarray, places: np.ndarray, heaps: np.ndarray
-) -> None:
-    ruled_out_for = np.full(len(places), -1, np.int32)
-    for user in range(len(heaps)):
-        heap, row = heaps[user], bits[user]
-        for entry in range(excluded_starts[user], excluded_starts[user + 1]):
-            ruled_out_for[excluded[entry]] = user
-        floor = heap[0] >> 32
-        for item in range(len(row)):
-            level = _level(row[item])
-            if level >= floor and places[item] >= 0 and ruled_out_for[item] != user:
-                _offer(heap, level, places[item])
-                floor = heap[0] >> 32
-
-
-@kernel
-def _select_sparse(
-    starts: np.ndarray,
-    items: np.ndarray,
-    bits: np.ndarray,
-    excluded_starts: np.ndarray,
-    excluded: np.ndarray,
-    in_order: np.ndarray,
-    places: np.ndarray,
-    heaps: np.ndarray,
-) -> None:
-    settled_for = np.full(len(places), -1, np.int32)
-    for user in range(len(heaps)):
-        heap = heaps[user]
-        for entry in range(excluded_starts[user], excluded_starts[user + 1]):
-            settled_for[excluded[entry]] = user
-        for entry in range(starts[user], starts[user + 1]):
-            item = items[entry]
-            if places[item] >= 0 and settled_for[item] != user:
-                _offer(heap, _level(bits[entry]), places[item])
-                settled_for[item] = user
-        for place in range(len(in_order)):  # the items that score 0
-            if heap[0] >= _LAST - place:
-                break
-            if settled_for[in_order[place]] != user:
-                _offer(heap, np.int32(0), place)
+    sizes = np.abs(levels).astype(np.int32).view(np.float32)
+    return Lists(items, np.copysign(sizes, levels, dtype=np.float32))

@@ -6,7 +6,7 @@ Whatever the algorithm, it scores histories, so known users and visitors take on
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 from cf4cf_cli.algorithms.adapters.calling import ByUser
 from cf4cf_cli.algorithms.base import FLOAT_BYTES
 from cf4cf_cli.algorithms.ranking.popularity import Popularity
-from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, top_items
+from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, top_items
 from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.outcomes import RunFailure
@@ -23,13 +23,7 @@ from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING
 BLOCK_BYTES = 16 * 2**20
 _CACHED_SCORES = 2**18  # as many as stay in the processor's cache
 _LEAST_DENSE_BLOCK, _SPARSE_BLOCK = 64, 1024  # users; a matrix product needs several to pay
-
-
-class Lists(NamedTuple):
-    """Users × length, best first. A short list ends in `NO_ITEM`."""
-
-    items: np.ndarray
-    scores: np.ndarray
+_OWN_BLOCK = 8192  # for a model with `best_items`, which holds little but the lists
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,31 +48,23 @@ class Recommender:
     def lists(self, histories: Histories, length: int, is_allowed: np.ndarray | None = None) -> Lists:
         """The best items for each history, among those that `is_allowed` marks."""
         order = self.tie_order if is_allowed is None else self.tie_order.among(is_allowed)
-        shape = histories.n_users, min(length, len(order.items))
-        lists = Lists(np.empty(shape, np.int32), np.empty(shape, np.float32))
-        is_sparse = hasattr(self.model, "sparse_scores")
-        is_personal = self._is_personal(histories)
-        for positions in _blocks(
-            np.flatnonzero(is_personal), _SPARSE_BLOCK if is_sparse else self._dense_block
-        ):
-            block = histories.take(positions)
-            scores: Any = self.model.sparse_scores(block) if is_sparse else self._scores(block)
-            require_finite(scores.data if is_sparse else scores)
-            lists.items[positions], lists.scores[positions] = top_items(
-                scores, block.excluded, order, shape[1]
-            )
+        length, is_personal = min(length, len(order.items)), self.is_personal(histories)
+        lists = Lists.empty(histories.n_users, length)
+        if not length:
+            return lists
+        for positions in _blocks(np.flatnonzero(is_personal), self._list_block):
+            block = histories if len(positions) == histories.n_users else histories.take(positions)
+            lists.items[positions], lists.scores[positions] = self._best_items(block, order, length)
         if self.fallback_scores is not None and len(others := np.flatnonzero(~is_personal)):
             excluded = histories.take(others).excluded
-            items = top_items(csr_matrix(excluded.shape, dtype=np.float32), excluded, order, shape[1])[0]
-            lists.items[others], lists.scores[others] = (
-                items,
-                np.where(items == NO_ITEM, 0, self.fallback_scores[items]),
-            )
+            items = top_items(csr_matrix(excluded.shape, dtype=np.float32), excluded, order, length).items
+            lists.items[others] = items
+            lists.scores[others] = np.where(items == NO_ITEM, 0, self.fallback_scores[items])
         return lists
 
     def score_blocks(self, histories: Histories) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yields positions in `histories`, and their scores for every item, which may be overwritten."""
-        is_personal = self._is_personal(histories)
+        is_personal = self.is_personal(histories)
         for positions in _blocks(np.flatnonzero(is_personal), self._dense_block):
             yield positions, self._scores(histories.take(positions))
         for positions in _blocks(np.flatnonzero(~is_personal), self._dense_block):
@@ -89,6 +75,49 @@ class Recommender:
         """The ratings of pairs, from 1 to 5. A code may be `NEW`."""
         return self._ratings(users, items).clip(LOWEST_RATING, HIGHEST_RATING)
 
+    def predict_for(self, histories: Histories, positions: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """As `predict`, for the users at some positions in `histories`."""
+        ratings = self.predict(histories.users[positions], items)
+        for changed, model in self._folded_in(histories):
+            pairs = np.flatnonzero(np.isin(positions, changed))
+            found = model.predict(
+                np.searchsorted(changed, positions[pairs]), items[pairs] % self.train.n_items
+            )
+            require_finite(found)
+            ratings[pairs] = found.clip(LOWEST_RATING, HIGHEST_RATING)
+        return ratings
+
+    @property
+    def reads_histories(self) -> bool:
+        """False for a user's model that knows only the users it was fitted on, as they were then."""
+        if self.fallback_scores is None:
+            return hasattr(self.model, "folded_in")
+        return not isinstance(self.model, ByUser)
+
+    def _best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
+        if hasattr(self.model, "best_items"):
+            lists = self.model.best_items(histories, order, length)
+            require_finite(lists.scores)
+            return lists
+        scores: Any
+        if hasattr(self.model, "sparse_scores"):
+            scores = csr_matrix(self.model.sparse_scores(histories), dtype=np.float32)
+            _require_shape(scores, histories.matrix.shape)
+            require_finite(scores.data)
+        else:
+            require_finite(scores := self._scores(histories))
+        return top_items(scores, histories.excluded, order, length)
+
+    @property
+    def _list_block(self) -> int:
+        if hasattr(self.model, "best_items"):
+            return _OWN_BLOCK
+        if self.fallback_scores is None and not hasattr(self.model, "predict_all"):
+            return (
+                4 * self._dense_block
+            )  # a neighbourhood model finds each item's neighbours once for a block
+        return _SPARSE_BLOCK if hasattr(self.model, "sparse_scores") else self._dense_block
+
     @property
     def _dense_block(self) -> int:
         n_items = self.train.n_items
@@ -96,22 +125,30 @@ class Recommender:
             1, min(max(_LEAST_DENSE_BLOCK, _CACHED_SCORES // n_items), BLOCK_BYTES // (FLOAT_BYTES * n_items))
         )
 
-    def _is_personal(self, histories: Histories) -> np.ndarray:
+    def is_personal(self, histories: Histories) -> np.ndarray:
         """Which histories the model scores. The others get the fallback."""
         if self.fallback_scores is None or isinstance(self.model, Popularity):
             return np.full(histories.n_users, self.fallback_scores is None)
         if isinstance(self.model, ByUser):
-            return np.append(self.train.user_counts, 0)[histories.users] > 0
+            return self.train.take(histories.users).user_counts > 0
         return histories.user_counts > 0
 
     def _scores(self, histories: Histories) -> np.ndarray:
         users, n_items = histories.users, self.train.n_items
         if self.fallback_scores is None:  # not clipped, so that the best items keep their order
-            items = np.tile(np.arange(n_items, dtype=np.int32), len(users))
-            return self._ratings(np.repeat(users, n_items), items).reshape(len(users), n_items)
+            scores = _all_ratings(self.model, users % self.train.n_users, n_items)
+            for changed, model in self._folded_in(histories):
+                scores[changed] = _all_ratings(model, np.arange(len(changed)), n_items)
+            return scores
         scores = np.require(self.model.score_histories(histories), np.float32, ["C", "W", "E"])
         _require_shape(scores, (len(users), n_items))
         return scores
+
+    def _folded_in(self, histories: Histories) -> Iterator[tuple[np.ndarray, Any]]:
+        """Yields positions of histories that a rating model was not fitted on, and a model of those users."""
+        is_changed = ~histories.is_trained & (histories.user_counts > 0) & self.reads_histories
+        for changed in _blocks(np.flatnonzero(is_changed), _SPARSE_BLOCK):
+            yield changed, self.model.folded_in(histories.take(changed), self.train)
 
     def _ratings(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         users = np.where(users == NEW, np.int32(self.train.n_users - 1), users)
@@ -120,6 +157,15 @@ class Recommender:
         _require_shape(ratings, users.shape)
         require_finite(ratings)  # before clipping, which would make a result of it
         return ratings
+
+
+def _all_ratings(model: Any, users: np.ndarray, n_items: int) -> np.ndarray:
+    if hasattr(model, "predict_all"):
+        return model.predict_all(users).astype(np.float32)
+    items = np.tile(np.arange(n_items, dtype=np.int32), len(users))
+    ratings = np.array(model.predict(np.repeat(users, n_items), items), np.float32)
+    _require_shape(ratings, items.shape)
+    return ratings.reshape(len(users), n_items)
 
 
 def require_finite(scores: np.ndarray) -> None:

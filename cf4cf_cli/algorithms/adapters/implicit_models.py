@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from implicit.cpu.als import AlternatingLeastSquares
+from implicit.cpu.bpr import BayesianPersonalizedRanking
 from implicit.cpu.matrix_factorization_base import MatrixFactorizationBase
 from implicit.nearest_neighbours import ItemItemRecommender
 from implicit.utils import ParameterWarning
@@ -13,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from cf4cf_cli.algorithms.adapters.calling import ByUser, accepted, inherits, set_seed
 from cf4cf_cli.algorithms.base import Ranker
-from cf4cf_cli.algorithms.ranking.models import FactorModel, ItemWeights
+from cf4cf_cli.algorithms.ranking.models import FactorModel, ItemWeights, rival_items
 from cf4cf_cli.algorithms.training import TrainingSet
 
 _PADDING_SCORE = -np.finfo(np.float32).max
@@ -28,12 +30,19 @@ def fit_implicit(model: Any, train: TrainingSet, seed: int) -> Ranker:
         warnings.simplefilter("ignore", ParameterWarning)  # about the library's own conversions
         model.fit(matrix.copy(), **accepted(model.fit, show_progress=False))
     if inherits(model, MatrixFactorizationBase, "recommend", "_user_factor"):
-        return FactorModel.of(model.user_factors, model.item_factors)
+        return FactorModel.of(model.user_factors, model.item_factors, **_fold_in(model, train))
     if inherits(model, ItemItemRecommender, "recommend"):
         similarity = model.similarity.astype(np.float32)
         similarity.data[np.isnan(similarity.data)] = 0  # an item whose weights are all 0 has no cosine
         return ItemWeights(similarity, weigh_counts=True)
     return ByUser(ListModel(model, matrix))
+
+
+def _fold_in(model: Any, train: TrainingSet) -> dict[str, Any]:
+    if isinstance(model, AlternatingLeastSquares):
+        return {"base": 0.0, "confidence": float(model.alpha), "regularization": float(model.regularization)}
+    is_by_popularity = isinstance(model, BayesianPersonalizedRanking)  # as it draws its negatives
+    return {"rivals": rival_items(train.item_counts if is_by_popularity else np.ones(train.n_items))}
 
 
 @dataclass(frozen=True)

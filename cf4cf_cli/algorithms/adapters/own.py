@@ -133,7 +133,7 @@ class OwnAlgorithm(Algorithm):
             if library is SurpriseAlgorithm:
                 from cf4cf_cli.algorithms.adapters.surprise_fitting import convert, fit_surprise
 
-                return fit_surprise(instance, convert(own_copy), own_copy, seed)
+                return fit_surprise(instance, convert(own_copy.matrix), own_copy, seed)
             if library is ImplicitAlgorithm:
                 from cf4cf_cli.algorithms.adapters.implicit_models import fit_implicit
 

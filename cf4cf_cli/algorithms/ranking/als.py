@@ -50,6 +50,7 @@ class IALS(Decaying):
             model.item_factors,
             confidence=self.confidence,
             regularization=self.regularization,
+            weigh_counts=self.weigh_counts,
             **self.scoring(train),
         )
 

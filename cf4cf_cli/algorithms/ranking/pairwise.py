@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
 from cf4cf_cli.algorithms.factors import random_factors
-from cf4cf_cli.algorithms.ranking.models import FactorModel
+from cf4cf_cli.algorithms.ranking.models import FactorModel, rival_items
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
@@ -53,6 +53,7 @@ class BPRMF(Algorithm):
         return FactorModel.of(
             np.column_stack([users[:, : self.factors], ones]),
             np.column_stack([items[:, : self.factors], biases]),
+            rivals=rival_items(train.item_counts if self.negatives_by == "pair" else np.ones(train.n_items)),
         )
 
     def memory(self, shape: Shape) -> int:

@@ -20,7 +20,12 @@ class GlobalAverage(Algorithm):
     def fit(self, train: "TrainingSet", seed: int) -> FactorModel:
         link = Link.linear(train.matrix.data)
         user_biases, item_biases = self._biases(train, train.matrix.data.astype(np.float64) - link.offset)
-        return FactorModel(link, Side.of_biases(user_biases), Side.of_biases(item_biases))
+        return FactorModel(
+            link, Side.of_biases(user_biases), Side.of_biases(item_biases), self._user_shrinkage()
+        )
+
+    def _user_shrinkage(self) -> float | None:
+        return None
 
     def _biases(self, train: "TrainingSet", deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(train.n_users), np.zeros(train.n_items)
@@ -28,6 +33,9 @@ class GlobalAverage(Algorithm):
 
 class UserAverage(GlobalAverage):
     """The mean of the user's ratings."""
+
+    def _user_shrinkage(self) -> float:
+        return 0.0
 
     def _biases(self, train: "TrainingSet", deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         totals = np.bincount(train.row_users, deviations, train.n_users)
@@ -53,6 +61,9 @@ class UserItemBaseline(GlobalAverage):
     epochs: int = Field(10, ge=1, le=10_000)
     user_regularization: float = Field(15, ge=0)
     item_regularization: float = Field(10, ge=0)
+
+    def _user_shrinkage(self) -> float:
+        return self.user_regularization
 
     def _biases(self, train: "TrainingSet", deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rated = train.binary.astype(np.float64)

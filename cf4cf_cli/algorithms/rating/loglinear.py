@@ -1,18 +1,18 @@
 """The latent feature log-linear model."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from pydantic import Field
 
 from cf4cf_cli.algorithms.rating.factorization import BiasedDescent, shuffled_rows
 from cf4cf_cli.algorithms.rating.levels import Levels
-from cf4cf_cli.algorithms.rating.models import FactorModel, Link, batches
+from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side, batches, fold_in_ratings
 from cf4cf_cli.datasets.events import Shape
 
 if TYPE_CHECKING:
-    from cf4cf_cli.algorithms.training import TrainingSet
+    from cf4cf_cli.algorithms.training import Histories, TrainingSet
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,36 @@ class SoftmaxModel:
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         from scipy.special import softmax
 
-        levels = np.arange(len(self.values))
         predictions = np.empty(len(users))
-        for part in batches(len(users), len(levels)):
-            rows = (
-                np.add.outer(codes[part] * np.int64(len(levels)), levels).ravel() for codes in (users, items)
+        for part in batches(len(users), len(self.values)):
+            scores = self.scorer.predict(self._rows(users[part]), self._rows(items[part]))
+            predictions[part] = (
+                softmax(scores.reshape(-1, len(self.values)) + self.intercepts, axis=1) @ self.values
             )
-            scores = self.scorer.predict(*rows).reshape(-1, len(levels))
-            predictions[part] = softmax(scores + self.intercepts, axis=1) @ self.values
         return predictions
+
+    def folded_in(self, histories: "Histories", train: "TrainingSet") -> Self:
+        def parameters_of(users: np.ndarray) -> np.ndarray:
+            return self.scorer.users.rows(self._rows(users)).reshape(len(users), -1)
+
+        rows = fold_in_ratings(self, parameters_of, self._linearised, histories, train)
+        users = Side.of_rows(rows.reshape(len(rows) * len(self.values), -1))
+        return replace(self, scorer=replace(self.scorer, users=users))
+
+    def _rows(self, codes: np.ndarray) -> np.ndarray:
+        return np.add.outer(codes * np.int64(len(self.values)), np.arange(len(self.values))).ravel()
+
+    def _linearised(self, user: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.special import softmax
+
+        user = user.reshape(len(self.values), -1)
+        regressors = self.scorer.items.rows(self._rows(items)).reshape(len(items), *user.shape)
+        offsets = regressors[..., 0] + self.intercepts
+        regressors[..., 0] = 1
+        shares = softmax(offsets + np.vecdot(regressors, user), axis=1)
+        ratings = shares @ self.values
+        slopes = shares * (self.values - ratings[:, np.newaxis])
+        return ratings, (regressors * slopes[..., np.newaxis]).reshape(len(items), user.size)
 
 
 class LFLLM(BiasedDescent):

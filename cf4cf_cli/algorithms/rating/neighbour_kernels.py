@@ -51,6 +51,7 @@ def _keep_largest(weights: np.ndarray, values: np.ndarray, count: int, wanted: i
 def corrections(
     users: np.ndarray,
     items: np.ndarray,
+    asked: tuple,
     by_user: tuple,
     by_item: tuple,
     neighbours: int,
@@ -58,7 +59,7 @@ def corrections(
     damping: float,
 ) -> np.ndarray:
     """For each pair, sorted by item, the weighted mean of the user's residuals on the most similar items."""
-    user_starts, user_items, user_residuals = by_user
+    user_starts, user_items, user_residuals = asked
     n_items = len(by_item[0]) - 1
     sums = np.zeros((n_items, 4), np.float32)
     touched, n_touched = np.empty(n_items + 1, np.uint32), 0

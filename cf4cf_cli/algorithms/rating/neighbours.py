@@ -1,7 +1,7 @@
 """Nearest neighbours on what the baseline leaves unexplained."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +14,7 @@ from cf4cf_cli.datasets.events import Shape
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-    from cf4cf_cli.algorithms.training import TrainingSet
+    from cf4cf_cli.algorithms.training import Histories, TrainingSet
 
 
 class BaselineKNN(Algorithm):
@@ -39,9 +39,10 @@ class BaselineKNN(Algorithm):
         baseline = UserItemBaseline(
             user_regularization=self.user_regularization, item_regularization=self.item_regularization
         ).fit(train, seed)
-        residuals = train.matrix.copy()
-        residuals.data -= baseline.predict(train.row_users, train.matrix.indices)
-        return NeighbourModel(self, baseline, residuals, residuals.T.tocsr())
+        residuals = _residuals(baseline, train)
+        return NeighbourModel(
+            baseline, residuals, residuals.T.tocsr(), self.neighbours, self.shrinkage, self.damping
+        )
 
     def memory(self, shape: Shape) -> int:
         return 64 * sum(shape)
@@ -51,20 +52,32 @@ class BaselineKNN(Algorithm):
 class NeighbourModel:
     """Works out one item's similarities at a time, when asked, and so holds no items × items matrix."""
 
-    settings: BaselineKNN
     baseline: FactorModel
     by_user: "csr_matrix"
     by_item: "csr_matrix"
+    neighbours: int
+    shrinkage: float
+    damping: float
+    asked: "csr_matrix | None" = None  # the residuals of the users to predict for, if not the trained ones
+
+    def folded_in(self, histories: "Histories", train: "TrainingSet") -> Self:
+        baseline = self.baseline.folded_in(histories, train)
+        return replace(self, baseline=baseline, asked=_residuals(baseline, histories))
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         from cf4cf_cli.algorithms.rating.neighbour_kernels import corrections
 
         order = np.argsort(items)
-        by_user, by_item = (
-            (m.indptr, m.indices.astype(np.uint32), m.data) for m in (self.by_user, self.by_item)
-        )
+        matrices = self.by_user if self.asked is None else self.asked, self.by_user, self.by_item
+        asked, by_user, by_item = ((m.indptr, m.indices.astype(np.uint32), m.data) for m in matrices)
         users, items = users.astype(np.int32), items.astype(np.int32)
-        weighing = self.settings.neighbours, float(self.settings.shrinkage), float(self.settings.damping)
+        weighing = self.neighbours, float(self.shrinkage), float(self.damping)
         predictions = self.baseline.predict(users, items)
-        predictions[order] += corrections(users[order], items[order], by_user, by_item, *weighing)
+        predictions[order] += corrections(users[order], items[order], asked, by_user, by_item, *weighing)
         return predictions
+
+
+def _residuals(baseline: FactorModel, histories: "Histories") -> "csr_matrix":
+    residuals = histories.matrix.copy()
+    residuals.data -= baseline.predict(histories.row_users, residuals.indices)
+    return residuals
