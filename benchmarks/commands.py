@@ -33,7 +33,9 @@ def wall(*words: Any, **environment: str) -> tuple[float, str]:
 def write_csv(ratings: Events, path: Path) -> Path:
     merged = ratings.merged()
     columns = {"user": merged.users, "item": merged.items}
-    pd.DataFrame(columns | ({"rating": merged.values} if ratings.scale else {})).to_csv(path, index=False)
+    pd.DataFrame(columns | ({"rating": merged.values} if ratings.feedback == "explicit" else {})).to_csv(
+        path, index=False
+    )
     return path
 
 

@@ -1,20 +1,23 @@
 """Training and evaluation in the ranking task, beside implicit, cornac and irspack."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from cf4cf_cli.baselevel.ranks import rank_test_items
 from scipy.sparse import csr_matrix
 
 from benchmarks.peer_study import MOST_EASE_ITEMS, cornac_rows
 from benchmarks.timing import OURS, Timing, timed
-from cf4cf_cli.algorithms.ranking.models import FactorModel, SparseProductModel
+from cf4cf_cli.algorithms.ranking.ease import ItemForm
+from cf4cf_cli.algorithms.ranking.models import FactorModel, ItemWeights
+from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.evaluation import evaluate
 from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.metrics import measure
+from cf4cf_cli.baselevel.recommender import Recommender
 from cf4cf_cli.baselevel.run import fit, warm_up
 
 ALL_METRICS = ("auc", "ndcg", "map", "mrr", "ndcg@10", "precision@10", "recall@10", "hit_rate@10")
@@ -49,13 +52,13 @@ def compare_bpr(fold: Fold, factors: int) -> list[Timing]:
 
     def with_biases(model: Any) -> FactorModel:
         users = np.column_stack([model.u_factors, np.ones(len(model.u_factors))])
-        return FactorModel(users, np.column_stack([model.i_factors, model.i_biases]))
+        return FactorModel.of(users, np.column_stack([model.i_factors, model.i_biases]))
 
     peers = _compare(
         fold,
         "",
         {
-            "implicit": (by_implicit, lambda model: FactorModel(model.user_factors, model.item_factors)),
+            "implicit": (by_implicit, lambda model: FactorModel.of(model.user_factors, model.item_factors)),
             "cornac": (by_cornac, with_biases),
         },
     )
@@ -79,8 +82,8 @@ def compare_neighbours(fold: Fold) -> list[Timing]:
         model.fit(doubles, show_progress=False)
         return model
 
-    def product(weights: Any) -> SparseProductModel:
-        return SparseProductModel(matrix, csr_matrix(weights, dtype=np.float32))
+    def product(weights: Any) -> ItemWeights:
+        return ItemWeights(csr_matrix(weights, dtype=np.float32))
 
     cosine = partial(
         CosineKNNRecommender, doubles, shrinkage=0, normalize=True, top_k=NEIGHBOURS, n_threads=1
@@ -112,14 +115,8 @@ def compare_ease(fold: Fold) -> list[Timing]:
     columns = fold.train.binary[:, items]
     rows = cornac_rows(columns)
 
-    def widened(weights: np.ndarray) -> Any:
-        def score_users(users: np.ndarray) -> np.ndarray:
-            scores = np.zeros((len(users), fold.train.n_items), np.float32)
-            scores[:, items] = columns[users] @ weights
-            return scores
-
-        weights = np.ascontiguousarray(weights, np.float32)
-        return SimpleNamespace(score_users=score_users)
+    def widened(weights: np.ndarray) -> ItemForm:
+        return ItemForm(np.ascontiguousarray(weights, np.float32), items)
 
     by_cornac = partial(cornac.models.EASE, lamb=EASE_PENALTY, posB=False, verbose=False)
     return _compare(
@@ -142,8 +139,13 @@ def compare_evaluation(fold: Fold, factors: int) -> list[Timing]:
     from implicit.evaluation import ranking_metrics_at_k
     from irspack import BaseRecommender, Evaluator
 
-    model: Any = _ours(fold, "WRMF", factors=factors, epochs=3)[0]()
-    train, test = fold.train.binary, fold.test.matrix().astype(bool).astype(np.float32)
+    recommender: Recommender = _ours(fold, "WRMF", factors=factors, epochs=3)[0]()
+    model, train = recommender.model, fold.train.binary
+    # The peers can judge only the users and the items that have training rows.
+    users, items = np.repeat(fold.test.users, np.diff(fold.test.starts)), fold.test.items
+    is_known = (users != NEW) & (items != NEW)
+    test = csr_matrix((np.ones(is_known.sum(), np.float32), (users[is_known], items[is_known])), train.shape)
+    tested = np.unique(users[is_known])
     theirs = AlternatingLeastSquares(factors=factors, num_threads=1)
     theirs.user_factors, theirs.item_factors = model.user_factors, np.ascontiguousarray(model.item_columns.T)
 
@@ -151,16 +153,16 @@ def compare_evaluation(fold: Fold, factors: int) -> list[Timing]:
         def _learn(self) -> None: ...
 
         def get_score(self, users: np.ndarray) -> np.ndarray:
-            return model.score_users(fold.test_users[users])
+            return model.user_factors[tested[users]] @ model.item_columns
 
         def get_score_block(self, begin: int, end: int) -> np.ndarray:
-            return model.score_users(fold.test_users[begin:end])
+            return model.user_factors[tested[begin:end]] @ model.item_columns
 
     def ours() -> float:
-        ranks = rank_test_items(model, fold)
+        ranks = evaluate(recommender, fold)
         return {name: measure(name, ranks) for name in ALL_METRICS}["ndcg@10"]
 
-    evaluator, fixed = Evaluator(test[fold.test_users], cutoff=10, n_threads=1), Fixed(train[fold.test_users])
+    evaluator, fixed = Evaluator(test[tested], cutoff=10, n_threads=1), Fixed(train[tested])
     contenders = {
         OURS: ours,
         "implicit": lambda: ranking_metrics_at_k(theirs, train, test, 10, False, num_threads=1)["ndcg"],
@@ -179,14 +181,14 @@ def _ours(fold: Fold, name: str, **params: Any) -> Contender:
         fold.train.forget()
         return fit(fold.train, configuration, fold.seed)
 
-    return train, lambda model: model
+    return train, lambda recommender: recommender.model
 
 
 def _compare(fold: Fold, work: str, contenders: dict[str, Contender]) -> list[Timing]:
-    timings = []
+    timings, popular = [], _ours(fold, "MostPopular")[0]()  # every model gets the same fallback
     for tool, (train, as_model) in contenders.items():
         seconds, trained = timed(train)
-        ranks = rank_test_items(as_model(trained), fold)
+        ranks = evaluate(replace(popular, model=as_model(trained)), fold)
         quality = f"ndcg@10 {measure('ndcg@10', ranks):.4f}, auc {measure('auc', ranks):.3f}"
         timings.append(Timing(work, tool, seconds, quality))
     return timings

@@ -9,14 +9,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from cf4cf_cli.baselevel.scoring import predict_ratings
 
 from benchmarks.timing import OURS, Timing, timed
 from cf4cf_cli.algorithms.adapters.surprise_fitting import SurpriseModel, convert
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import TrainingSet
-from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.evaluation import evaluate
+from cf4cf_cli.baselevel.folds import Fold
+from cf4cf_cli.baselevel.recommender import Recommender
 from cf4cf_cli.datasets.generated import Recipe
 
 FACTORS = (10, 100)
@@ -28,9 +30,10 @@ LEARNING_RATES = {"MF": 0.01, "BMF": 0.01, "SVD++": 0.007}
 SVDPP_WORK = 5e9
 
 
-def compare(train: TrainingSet, test: Events) -> list[Timing]:
+def compare(fold: Fold) -> list[Timing]:
+    train = fold.train
     peers = {"cornac": _cornac(train), "Surprise": _surprise(train)}
-    tiny = TrainingSet(Recipe(users=30, items=20, ratings=300).generate().matrix())
+    tiny = TrainingSet.of(Recipe(users=30, items=20, ratings=300).generate())
     squares = np.square(train.user_counts, dtype=np.float64).sum()
     timings = []
     for name, rate in LEARNING_RATES.items():
@@ -52,7 +55,9 @@ def compare(train: TrainingSet, test: Events) -> list[Timing]:
             }
             for tool, fit in fits.items():
                 seconds, model = timed(fit)
-                errors = predict_ratings(model, test.users, test.items) - test.values
+                errors = evaluate(
+                    Recommender(Configuration(name=name, use=name), model, train, None), fold
+                ).errors
                 quality = f"rmse {np.sqrt(np.mean(errors**2)):.3f}"
                 timings.append(Timing(f"{name}, {factors} factors, {epochs} epochs", tool, seconds, quality))
     return timings
@@ -92,7 +97,7 @@ def _cornac(train: TrainingSet) -> Callable[[str, int, int], Any]:
 def _surprise(train: TrainingSet) -> Callable[[str, int, int], Any]:
     from surprise import SVD, SVDpp
 
-    data = convert(train)
+    trainset = convert(train.matrix)
 
     def fit(name: str, factors: int, epochs: int) -> SurpriseModel:
         kind = partial(SVDpp, cache_ratings=True) if name == "SVD++" else partial(SVD, biased=name == "BMF")
@@ -103,6 +108,6 @@ def _surprise(train: TrainingSet) -> Callable[[str, int, int], Any]:
             reg_all=REGULARIZATION,
             random_state=1,
         )
-        return SurpriseModel(model.fit(data.trainset), data)
+        return SurpriseModel(model.fit(trainset), train.matrix)
 
     return fit

@@ -44,17 +44,12 @@ def _paper_algorithms(ratings: Events) -> list[Timing]:
     ]
 
 
-def _rating_models(ratings: Events) -> list[Timing]:
-    fold = _fold(ratings, "rating")
-    return rating.compare(fold.train, fold.test)
-
-
 # The work, and its datasets. netease-playlists has no ratings, so ciao-dvd is the sparse one for those.
 PARTS: dict[str, tuple[Callable[[Events], list[Timing]], tuple[str, ...]]] = {
     "study": (lambda it: commands.compare_study(it, 10 if len(it) < 10**6 else 2), SMALL_SPARSE_LARGE),
     "paper": (_paper_algorithms, ("amazon-digital-music",)),
     "bpr": (lambda it: ranking.compare_bpr(_fold(it), 10), ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
-    "rating": (_rating_models, ("filmtrust", "ciao-dvd", GENERATED)),
+    "rating": (lambda it: rating.compare(_fold(it, "rating")), ("filmtrust", "ciao-dvd", GENERATED)),
     "ease": (lambda it: ranking.compare_ease(_fold(it)), SMALL_SPARSE_LARGE),
     "neighbours": (lambda it: ranking.compare_neighbours(_fold(it)), SMALL_SPARSE_LARGE),
     "evaluation": (

@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cf4cf_cli.advisor.api import compare, recommend
-    from cf4cf_cli.serving.api import top_n
+    from cf4cf_cli.serving.api import fit, load, top_n
 
-__all__ = ["__version__", "compare", "recommend", "top_n"]
+__all__ = ["__version__", "compare", "fit", "load", "recommend", "top_n"]
 __version__ = "1.0.0"
 
-_HOMES = {"compare": "advisor", "recommend": "advisor", "top_n": "serving"}
+_HOMES = {
+    "compare": "advisor",
+    "recommend": "advisor",
+    "fit": "serving",
+    "load": "serving",
+    "top_n": "serving",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import re
 
 _FORMULA = re.compile(r"\s*[=+@-]")
+FORMULA = r"^[\s\x0b\x1c-\x1f\x85\pZ]*[=+@-]"  # the same for pyarrow, whose \s is narrower
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 

@@ -8,11 +8,28 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _POLL_SECONDS = 0.05  # a wait with no end would miss a signal that another thread receives
+_cores = ContextVar("cores", default=1)
+
+
+def cores() -> int:
+    """How many threads a fit may use. Runs of a study have one each."""
+    return _cores.get()
+
+
+@contextmanager
+def using_cores(count: int) -> Iterator[None]:
+    token = _cores.set(count)
+    try:
+        yield
+    finally:
+        _cores.reset(token)
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
@@ -46,4 +63,4 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: 
 
 
 def in_a_thread(function: Callable[[], Result]) -> Result:
-    return next(in_threads(lambda _: function(), [None], 1))
+    return next(in_threads(copy_context().run, [function], 1))

@@ -45,9 +45,12 @@ class Recommender:
         counts = self.train.item_counts
         return TieOrder.by(*scores, counts).among(np.arange(len(counts)) < self.train.all_rows.n_items)
 
+    def order_among(self, is_allowed: np.ndarray | None) -> TieOrder:
+        return self.tie_order if is_allowed is None else self.tie_order.among(is_allowed)
+
     def lists(self, histories: Histories, length: int, is_allowed: np.ndarray | None = None) -> Lists:
         """The best items for each history, among those that `is_allowed` marks."""
-        order = self.tie_order if is_allowed is None else self.tie_order.among(is_allowed)
+        order = self.order_among(is_allowed)
         length, is_personal = min(length, len(order.items)), self.is_personal(histories)
         lists = Lists.empty(histories.n_users, length)
         if not length:
@@ -113,9 +116,7 @@ class Recommender:
         if hasattr(self.model, "best_items"):
             return _OWN_BLOCK
         if self.fallback_scores is None and not hasattr(self.model, "predict_all"):
-            return (
-                4 * self._dense_block
-            )  # a neighbourhood model finds each item's neighbours once for a block
+            return 4 * self._dense_block  # such a model finds each item's neighbours once for a block
         return _SPARSE_BLOCK if hasattr(self.model, "sparse_scores") else self._dense_block
 
     @property

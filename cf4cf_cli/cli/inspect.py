@@ -11,6 +11,8 @@ import numpy as np
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
 from cf4cf_cli.metalevel.metafeatures import SUMMARIES, TIME_FEATURES, compute_metafeatures, time_metafeatures
+from cf4cf_cli.serving.description import describe_model
+from cf4cf_cli.serving.model_file import is_model
 
 
 @click.command("inspect")
@@ -18,7 +20,7 @@ from cf4cf_cli.metalevel.metafeatures import SUMMARIES, TIME_FEATURES, compute_m
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options
 def command(files: tuple[Path, ...], as_json: bool, options: ReadOptions) -> None:
-    """Show how a ratings file is read, its statistics and its metafeatures.
+    """Show how a ratings file is read, its statistics and its metafeatures; or describe a saved model.
 
     Several FILES are read as one dataset. Options are needed only where a message asks for one.
 
@@ -27,6 +29,9 @@ def command(files: tuple[Path, ...], as_json: bool, options: ReadOptions) -> Non
       cf4cf inspect ratings.csv
       cf4cf inspect export.xlsx --user-column Account --value-column none
     """
+    if len(files) == 1 and files[0].is_file() and is_model(files[0]):
+        click.echo(describe_model(files[0], as_json))
+        return
     reading = read_files(files, options)
     facts = _facts(reading)
     click.echo(json.dumps(facts, indent=2) if as_json else _text(reading, facts))

@@ -21,7 +21,9 @@ SECTIONS = {
     "Your own data": {
         "recommend": "Advise which algorithm to use on a ratings file.",
         "compare": "Score lists and algorithms on the same future rows.",
-        "inspect": "Show how a file is read, and its statistics.",
+        "fit": "Fit one algorithm on all the rows, and save the model.",
+        "predict": "List each user's best items from a saved model.",
+        "inspect": "Show how a file is read, or describe a saved model.",
     },
     "Studies": {
         "init": "Write a commented config.",

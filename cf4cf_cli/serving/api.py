@@ -1,9 +1,12 @@
 """The Python interface: what `cf4cf fit` and `cf4cf predict` do, from a data frame."""
 
+from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli.datasets.reading import ReadOptions, read_frame
-from cf4cf_cli.serving.fitting import fit_model
+from cf4cf_cli.errors import InputError
+from cf4cf_cli.serving.model import Model
 from cf4cf_cli.serving.settings import FitSettings, parse_use
 from cf4cf_cli.settings import checked
 
@@ -11,12 +14,39 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def top_n(frame: "pd.DataFrame", config: str | dict[str, Any], n: int = 10, **options: Any) -> "pd.DataFrame":
+def fit(
+    frame: "pd.DataFrame",
+    config: Any,
+    *,
+    jobs: int | None = None,
+    allow_import: Collection[str] = (),
+    **options: Any,
+) -> Model:
+    """Fit a model on all the rows of a frame.
+
+    `config` is an algorithm's name, a config entry, advice, a model or a model's path. The options are the
+    command's, with underscores, such as `exclude_seen=False` or `user_column="customer"`.
+    """
+    from cf4cf_cli.serving.fitting import fit_model
+
+    given = config.about if isinstance(config, Model) else config
+    use = parse_use(given.to_dict() if hasattr(given, "to_dict") else given, _modules(allow_import))
+    settings = {key: options.pop(key) for key in FitSettings.model_fields if key in options}
+    use = use.overridden(settings, checked(ReadOptions, options))
+    return fit_model(read_frame(frame, use.reading), use.settings, use.read_options, use.advice, jobs)
+
+
+def load(path: str | Path, allow_import: Collection[str] = ()) -> Model:
+    """Open a saved model. No code is run, but that of the modules which `allow_import` names."""
+    return Model.load(Path(path), _modules(allow_import))
+
+
+def top_n(frame: "pd.DataFrame", config: Any, n: int = 10, **options: Any) -> "pd.DataFrame":
     """Fit `config`, such as `advice.config`, on all of the frame, and list each user's `n` best items."""
     if n < 1:
-        raise ValueError(f"n must be at least 1, not {n}")
-    own = {key: options.pop(key) for key in FitSettings.model_fields if key in options}
-    settings = checked(FitSettings, dict(parse_use(config).settings) | own)
-    model = fit_model(read_frame(frame, checked(ReadOptions, options)), settings)
-    train = model.recommender.train
-    return model.lists(train.users[: train.all_rows.n_users], n).to_pandas()
+        raise InputError(f"n must be at least 1, not {n}")
+    return fit(frame, config, **options).recommend(n=n, jobs=options.get("jobs"))
+
+
+def _modules(names: Collection[str]) -> Collection[str]:
+    return [names] if isinstance(names, str) else names

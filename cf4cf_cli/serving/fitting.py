@@ -1,23 +1,28 @@
 """Fitting one configuration on all of a user's data."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from cf4cf_cli import __version__
+from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import check_task, training_problem, training_set
-from cf4cf_cli.baselevel.outcomes import RunResult
-from cf4cf_cli.baselevel.recommender import Recommender
+from cf4cf_cli.baselevel.recommender import Recommender, require_finite
 from cf4cf_cli.baselevel.run import estimate_memory, fit
 from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.reading import Reading, ReadOptions
-from cf4cf_cli.datasets.timeline import parse_period
+from cf4cf_cli.datasets.timeline import parse_period, show_time
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.execution.machine import available_memory
+from cf4cf_cli.execution.machine import available_memory, usable_cpus
+from cf4cf_cli.serving import storage
+from cf4cf_cli.serving.listing import naming_failures
 from cf4cf_cli.serving.model import Model
+from cf4cf_cli.serving.parts import Encoder, can_be_saved
 from cf4cf_cli.serving.settings import FitSettings
-from cf4cf_cli.threads import in_a_thread
+from cf4cf_cli.threads import in_a_thread, using_cores
 from cf4cf_cli.units import show_size
 
 
@@ -36,21 +41,52 @@ def fit_model(
             f"fitting {settings.config.name} needs about {show_size(needed)} of memory, and "
             f"{show_size(free)} is free; choose a smaller model, fewer rows (--since), or a larger machine"
         )
+    with using_cores(jobs or usable_cpus()), naming_failures(settings.config.name):
+        recommender = in_a_thread(lambda: _fit(reading.events, settings))
+    rows, clock = recommender.train.all_rows, recommender.train.clock
     about = settings.to_dict() | {
+        "task": settings.protocol.task,
+        "parameters": recommender.configuration.algorithm.parameters(),
+        "note": recommender.note,
+        "data": {
+            "users": rows.n_users,
+            "items": rows.n_items,
+            "rows": len(rows),
+            "feedback": rows.feedback,
+            "latest": show_time(clock.now) if clock else None,
+        },
         "read_options": (read_options or ReadOptions()).model_dump(mode="json", exclude_defaults=True),
-        "files": [asdict(file) for file in reading.files],
         "reading": reading.describe(),
         "advice": advice,
         "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "cf4cf": __version__,
     }
-    return Model(in_a_thread(lambda: _fit(reading.events, settings)), about)
+    return Model(recommender, about, (reading.frame_users, reading.frame_items))
 
 
 def check_savable(configuration: Configuration) -> None:
-    """Raise an InputError unless the models of this configuration can be saved."""
-    if configuration.algorithm.is_users_code:
-        raise InputError(f"{configuration.name} cannot be saved, as it is a class of your own")
+    """Raise an InputError if the models of a user's class cannot be saved. A small fit shows them."""
+    algorithm = configuration.algorithm
+    if not algorithm.is_users_code:
+        return
+    from cf4cf_cli.algorithms.adapters.loading import load_class
+    from cf4cf_cli.algorithms.adapters.own import OwnAlgorithm
+
+    try:
+        model = algorithm.fit(
+            TrainingSet.of(Recipe(users=30, items=20, ratings=300, timed=True).generate()), 0
+        )
+    except (Exception, SystemExit):  # it may need real data, so its class has to tell
+        if not isinstance(algorithm, OwnAlgorithm):
+            return
+        own_class = load_class(algorithm.reference, algorithm.folder).value
+        if can_be_saved(own_class) or not any(
+            hasattr(own_class, it) for it in ("score_users", "score_histories", "predict")
+        ):
+            return
+        model = object.__new__(own_class)
+    with naming_failures(configuration.name):
+        storage.encoded(Encoder(), model, configuration.name)
 
 
 def _fit(events: Events, settings: FitSettings) -> Recommender:
@@ -58,13 +94,8 @@ def _fit(events: Events, settings: FitSettings) -> Recommender:
     train = training_set(events, settings.protocol, settings.seed, horizon)
     if problem := training_problem(train, settings.protocol):
         raise InputError(problem.reason)
-    try:
-        recommender = fit(train, settings.config, settings.seed)
-        recommender.lists(train.take(train.users[train.user_counts > 0][:8]), 1)  # it may have diverged
-    except MemoryError:
-        raise
-    except (Exception, SystemExit) as error:  # users' code runs here too
-        reason = RunResult.from_error(error).reason
-        raise InputError(f"{settings.config.name} failed on the whole data: {reason}") from error
+    recommender = fit(train, settings.config, settings.seed)
+    for _, scores in recommender.score_blocks(train.take(np.flatnonzero(train.user_counts)[:4])):
+        require_finite(scores)  # so that a model that diverged never replaces a sound one
     train.forget()
     return recommender

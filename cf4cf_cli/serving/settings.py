@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from cf4cf_cli.algorithms import registry
+from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol, Positives
 from cf4cf_cli.datasets.reading import ReadOptions
@@ -20,7 +21,7 @@ from cf4cf_cli.serving import model_file
 from cf4cf_cli.settings import Settings, checked, naming_faults
 
 MOST_JSON_BYTES = 16 * 2**20
-_CLASS_REFERENCE = re.compile(r"([^\W\d][\w.]*):[^\W\d][\w.]*")
+_CLASS_REFERENCE = re.compile(r"([^\s:]+):[^\s:]+")
 _FORMS = "an algorithm's name, a config entry as JSON, the output of `recommend --json`, or a saved model"
 
 
@@ -36,7 +37,7 @@ class FitSettings(Settings):
     def protocol(self) -> EvaluationProtocol:
         return self.protocol_for(self.config.algorithm.task)
 
-    def protocol_for(self, task: Any) -> EvaluationProtocol:
+    def protocol_for(self, task: Task) -> EvaluationProtocol:
         split = Split(kind="rolling" if self.for_later_time else "kfold")
         return EvaluationProtocol(
             task=task, split=split, positives=self.positives, exclude_seen=self.exclude_seen
@@ -54,6 +55,22 @@ class Use(NamedTuple):
     read_options: ReadOptions
     advice: dict[str, Any] | None = None
     path: Path | None = None  # the file that it came from
+    feedback: str | None = None  # what a saved model took the values for
+
+    @property
+    def reading(self) -> ReadOptions:
+        """`read_options`, and the saved model's kind of feedback, which other rows might not suggest."""
+        options = self.read_options
+        return options if options.feedback else options.model_copy(update={"feedback": self.feedback})
+
+    def overridden(self, settings: dict[str, Any], options: ReadOptions) -> "Use":
+        """With these settings, and with the reading options that were set."""
+        given = options.model_dump(exclude_unset=True)
+        return self._replace(
+            settings=checked(FitSettings, dict(self.settings) | settings),
+            read_options=checked(ReadOptions, self.read_options.model_dump(exclude_defaults=True) | given),
+            feedback=None if given.keys() & {"value_column", "scale"} else self.feedback,
+        )
 
 
 def parse_use(given: str | Path | dict[str, Any], allow_import: Collection[str] = ()) -> Use:
@@ -77,9 +94,10 @@ def parse_use(given: str | Path | dict[str, Any], allow_import: Collection[str] 
 def _from_file(path: Path, allow_import: Collection[str]) -> Use:
     if path.is_file() and model_file.is_model(path):
         about = model_file.read(path).about
-        for module in _modules_named(about.get("config")):
-            model_file.require_allowed(module, allow_import, path)
-        return _from_mapping(about)._replace(advice=about.get("advice"), path=path)
+        with model_file.refusing_faults(path):
+            for module in _modules_named(about["config"]):
+                model_file.require_allowed(module, allow_import, path)
+            return _from_mapping(about)._replace(path=path)
     with path.open("rb") as file:
         content = file.read(MOST_JSON_BYTES + 1)
     if len(content) > MOST_JSON_BYTES:
@@ -111,7 +129,8 @@ def _from_mapping(given: Any) -> Use:
     return Use(
         checked(FitSettings, others | {"config": config}),
         checked(ReadOptions, whole.get("read_options") or {}),
-        whole if "algorithm" in whole else None,
+        whole if "algorithm" in whole else whole.get("advice"),
+        feedback=whole["data"]["feedback"] if "fitted_at" in whole else None,
     )
 
 

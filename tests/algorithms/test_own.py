@@ -252,7 +252,7 @@ def test_truncation_that_cannot_be_prevented_is_noted(own):
         "import surprise\nclass Model(surprise.SlopeOne):\n def fit(self, data): return super().fit(data)"
     )
     assert "truncated" in own(source).fit(training_set_of(TRAIN.matrix * 0.5 + TRAIN.binary), 1).note
-    assert not own(source).fit(TRAIN, 1).note
+    assert not getattr(own(source).fit(TRAIN, 1), "note", "")
 
 
 def test_an_implicit_subclass_takes_after_its_base_unless_it_recommends_in_its_own_way(own):

@@ -125,7 +125,7 @@ class NearestModel:
         return _with(self.ratings, entries.data - self.baseline.predict(entries.row, entries.col))
 
     def _similarities_to(self, asked: "NearestModel") -> np.ndarray:
-        """Asked users × trained users, by Surprise's definitions, which sum over the items that both rated."""
+        """Asked users × trained users, by Surprise's sums over the items that both have rated."""
         left, right = (
             it._residuals if self.measure == "pearson_baseline" else it.ratings.astype(np.float64)
             for it in (asked, self)

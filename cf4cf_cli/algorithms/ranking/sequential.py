@@ -8,6 +8,7 @@ from pydantic import Field
 from scipy.sparse import csr_matrix, identity, vstack
 
 from cf4cf_cli.algorithms.base import NO_TIMES, Algorithm, Range, Span
+from cf4cf_cli.algorithms.ranking.models import SumOfWeights
 from cf4cf_cli.algorithms.ranking.neighbours import neighbour_memory
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
@@ -96,20 +97,12 @@ class Sequential(Algorithm):
 
 
 @dataclass(frozen=True)
-class Successors:
+class Successors(SumOfWeights):
     weights: csr_matrix  # source items × target items
     history_decay: float
     note: str
 
-    def score_histories(self, histories: Histories) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_product
-
-        return dense_product(self._sources(histories), self.weights)
-
-    def sparse_scores(self, histories: Histories) -> csr_matrix:
-        return self._sources(histories) @ self.weights
-
-    def _sources(self, histories: Histories) -> csr_matrix:
+    def sources(self, histories: Histories) -> csr_matrix:
         later = later_orders(histories.row_users, _entry_times(histories))
         return _without_faded(histories, self.history_decay**later)
 

@@ -82,9 +82,15 @@ class Reading:
 
 
 def read_files(
-    paths: Sequence[Path], options: ReadOptions | None = None, test: Sequence[Path] = ()
+    paths: Sequence[Path],
+    options: ReadOptions | None = None,
+    test: Sequence[Path] = (),
+    is_excerpt: bool = False,
 ) -> Reading:
-    """Read several files as one dataset. The rows of `test` files are marked for a given split."""
+    """Read several files as one dataset. The rows of `test` files are marked for a given split.
+
+    An excerpt is a few rows of a log, so it need not look like a whole one, nor have every value of a filter.
+    """
     from cf4cf_cli.datasets.reading import dataset, formats
 
     if not paths:
@@ -92,10 +98,12 @@ def read_files(
     options = options or ReadOptions()
     with ExitStack() as stack:
         tables = [stack.enter_context(formats.open_table(Path(path), options)) for path in (*paths, *test)]
-        return dataset.read_tables(tables, options, len(test))
+        return dataset.read_tables(tables, options, len(test), is_excerpt=is_excerpt)
 
 
-def read_frame(frame: "pd.DataFrame", options: ReadOptions | None = None) -> Reading:
+def read_frame(
+    frame: "pd.DataFrame", options: ReadOptions | None = None, is_excerpt: bool = False
+) -> Reading:
     import pandas as pd
 
     from cf4cf_cli.datasets.reading import dataset, formats
@@ -105,7 +113,9 @@ def read_frame(frame: "pd.DataFrame", options: ReadOptions | None = None) -> Rea
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     options = options or ReadOptions()
-    return dataset.read_tables([formats.frame_table(frame, options)], options, frame=frame)
+    return dataset.read_tables(
+        [formats.frame_table(frame, options)], options, frame=frame, is_excerpt=is_excerpt
+    )
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
@@ -119,7 +129,9 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
         is_split = found.format.startswith("space") and found.width == 2 and not options.separator
         if not is_split or found.header or all(map(cells.is_code, found.cells(0))):
             texts = pa.table(columns := found.texts(), found.header or [""] * found.width)
-            return texts.filter(np.logical_or.reduce([cells.matching(it, ".") for it in columns]))
+            return texts.take(
+                cells.to_arrow(np.flatnonzero(np.any([cells.matching(it, ".") for it in columns], 0)))
+            )
     return read_table(path, options.model_copy(update={"separator": "none"}))  # names, such as "Gadget 25"
 
 

@@ -19,7 +19,9 @@ from cf4cf_cli.errors import InputError, suggest
 from cf4cf_cli.wording import counted
 
 
-def read_tables(tables: list[Table], options: ReadOptions, n_tests: int = 0, frame: Any = None) -> Reading:
+def read_tables(
+    tables: list[Table], options: ReadOptions, n_tests: int = 0, frame: Any = None, is_excerpt: bool = False
+) -> Reading:
     """The last `n_tests` tables come from test files. `frame` is the data frame behind the only table."""
     parts, everywhere = [], ", ".join(table.name for table in tables)
     for table in tables:
@@ -28,7 +30,7 @@ def read_tables(tables: list[Table], options: ReadOptions, n_tests: int = 0, fra
             for role in sorted(set(parts[-1].roles) ^ set(parts[0].roles)):
                 remedy = f"give them the same columns, or set {option(f'{role}_column')} to '{NO_COLUMN}'"
                 raise InputError(f"only one of it and {tables[0].name} has a {role} column; {remedy}")
-    for key, condition in options.conditions.items():
+    for key, condition in () if is_excerpt else options.conditions.items():
         known = {text.casefold(): excerpt(text) for it in parts for text in it.tested[key].texts.to_pylist()}
         for value in (value for value in condition.values if value.casefold() not in known):
             hint = suggest(value, filter(None, list(known.values())[:300]))[:300]
@@ -52,13 +54,13 @@ def read_tables(tables: list[Table], options: ReadOptions, n_tests: int = 0, fra
 
     with ThreadPoolExecutor(2) as pool, naming(everywhere):
         users, items = pool.map(ids, ROLES[:2])
-        warnings = [] if options.wide else _check_plausibility(users, items, parts[0])
+        warnings = [] if options.wide or is_excerpt else _check_plausibility(users, items, parts[0])
     levels = [it.levels[it.values.codes] for it in parts if it.values and feedback != "events"]
     values = joined(levels) if levels else None
     span = (1.0, 1.0) if values is None else (float(values.min()), float(values.max()))
     extras = {key: joined([getattr(part, key) for part in parts]) for key in ("times", "is_target")}
     extras["in_test"] = np.repeat(np.arange(len(sizes)) >= len(sizes) - n_tests, sizes) if n_tests else None
-    if options.target and not extras["is_target"].any():
+    if options.target and not (is_excerpt or extras["is_target"].any()):
         raise InputError(f"{everywhere}: none of the rows that are kept fits {option('target')}")
     files, originals = (
         list(map(_account, parts)),

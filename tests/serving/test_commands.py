@@ -1,0 +1,255 @@
+"""`fit`, `predict` and `inspect`, as a shop uses them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cf4cf_cli
+from cf4cf_cli.execution import worker
+from cf4cf_cli.serving import fitting
+
+OWN = """
+import numpy as np
+
+class Unsaved:
+    def fit(self, train, seed):
+        self.scores = -train.item_counts
+    def score_users(self, users):
+        return np.tile(self.scores, (len(users), 1))
+
+class Rare(Unsaved):
+    def to_arrays(self):
+        return {"scores": self.scores}
+    @classmethod
+    def from_arrays(cls, arrays):
+        model = cls()
+        model.scores = arrays["scores"]
+        return model
+"""
+# Its fit stays for minutes in one compiled call.
+STUCK = """
+import pathlib, time
+import numpy as np
+from cf4cf_cli.algorithms.ranking.popularity import MostPopular
+from cf4cf_cli.cli.main import main
+from cf4cf_cli.jit import kernel
+
+@kernel
+def spin(steps):
+    total = 0.0
+    for step in range(steps):
+        total = np.sin(total + step)
+    return total
+
+def fit(self, train, seed):
+    spin(1)
+    pathlib.Path("started").touch()
+    spin(10**11)
+
+MostPopular.fit = fit
+main()
+"""
+
+
+def test_advice_is_saved_and_refitted_each_night_with_all_its_settings(cf4cf, orders, monkeypatch):
+    monkeypatch.setattr(worker, "START_METHOD", "spawn")
+    orders.set_axis(["a", "b", "c", "d"], axis=1).to_csv("odd.csv", index=False)
+    reading = "--user-column a --item-column b --value-column c --time-column d --feedback counts"
+    cf4cf(f"recommend odd.csv --budget 0 --include-seen --seed 3 --save shop --output first.csv {reading}")
+    before = json.loads(cf4cf("inspect shop --json").stdout)
+    cf4cf("fit odd.csv --use shop --save shop")
+    after = json.loads(cf4cf("inspect shop --json").stdout)
+    assert after | {"fitted_at": ""} == before | {"fitted_at": ""}
+    assert (after["settings"]["exclude_seen"], after["settings"]["seed"]) == (False, 3)
+    assert f"advice: {after['advice']['algorithm']}" in cf4cf("inspect shop").stdout
+    assert cf4cf("predict shop").stdout == Path("first.csv").read_text()
+    cf4cf("fit odd.csv --use shop --save shop --exclude-seen --since 2020-07-01")
+    changed = cf4cf_cli.load("shop").about
+    assert changed["settings"]["exclude_seen"] and changed["data"]["rows"] == sum(orders.time >= "2020-07")
+
+
+def test_use_takes_each_of_its_forms(cf4cf):
+    entry = {"name": "mine", "use": "EASE", "params": {"regularization": 9}}
+    advice = {"algorithm": "mine", "config": entry, "settings": {"horizon": "7d"}}
+    Path("advice.json").write_text(json.dumps(advice), "utf-16")  # as PowerShell redirects it
+    for use, horizon in [
+        (json.dumps(entry), None),
+        (json.dumps({"config": entry}), None),
+        ("advice.json", "7d"),
+    ]:
+        cf4cf("fit orders.csv --save shop --use", use)
+        about = cf4cf_cli.load("shop").about
+        assert (about["config"], about["settings"]["horizon"]) == (entry, horizon)
+    cf4cf("fit orders.csv --save shop --use SLIM-wide")
+    assert cf4cf_cli.load("shop").about["parameters"]["neighbours"] == 200
+
+
+def test_a_refit_keeps_to_what_the_values_meant(cf4cf, ratings):
+    unnamed = ratings[["user", "item"]].assign(x=ratings.rating.astype(int))
+    unnamed.to_csv("ratings.csv", index=False)
+    cf4cf("fit ratings.csv --use ItemKNN --save shop --value-column x")
+    unnamed.assign(x=np.resize([1, 1, 1, 2, 5], len(ratings))).to_csv("ratings.csv", index=False)
+    assert "--feedback" in cf4cf("fit ratings.csv --use EASE --save new --value-column x", status=2).stderr
+    cf4cf("fit ratings.csv --use shop --save shop")
+    assert cf4cf_cli.load("shop").about["data"]["feedback"] == "explicit"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit orders.csv --save new --use ESAE", "did you mean 'EASE'"),
+        ("fit orders.csv --save new --use lost.json", "there is no file lost.json"),
+        ("fit orders.csv --save new --use ratings.csv", "is not JSON"),
+        ('fit orders.csv --save new --use {"params":{}}', "names its algorithm"),
+        ('fit orders.csv --save new --use {"use":"EASE","params":{"dropout":-1}}', "EASE: dropout"),
+        ("fit orders.csv --save new --use UIB", "needs explicit ratings"),
+        ("fit orders.csv --save new --use EASE --horizon 1m", "not a period"),
+        ("fit orders.csv --save orders.csv --use EASE --force", "would be overwritten"),
+        ("fit orders.csv --save ratings.csv --use EASE", "is not a model"),
+        ("predict orders.csv", "is not a model"),
+        ("predict lost", "there is no file lost"),
+        ("predict shop --users lost.txt", "lost.txt"),
+        ("predict shop --output orders.csv", "--force"),
+        ("predict shop --output lists.xlsx", ".csv, .tsv or .parquet"),
+        ("predict shop --similar --why", "does not go with"),
+        ("predict shop --user-column a", "--history"),
+        ("predict shop --pairs orders.csv", "predicts no ratings"),
+        ("predict shop --exclude-items orders.csv", "none of the model's items"),
+    ],
+)
+def test_bad_input_exits_2_with_the_remedy(cf4cf, line, message):
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    assert message in cf4cf(line, status=2).stderr
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "u7\nnobody\nu3\nu7\n",
+        "\ufeffCustomer ID\r\nu7\r\n\r\n nobody \r\nu3",
+        "town;customer\nRome;u7\nOslo;nobody\nBern;u3\n",
+        "Rome,u7\nOslo,nobody\nBern,u3\n",
+    ],
+)
+def test_a_file_of_users_may_be_typed_or_exported(cf4cf, text):
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("users.txt").write_bytes(text.encode())
+    result = cf4cf("predict shop --users users.txt --top-n 3")
+    expected = cf4cf_cli.load("shop").recommend(["u7", "nobody", "u3"], n=3)
+    pd.testing.assert_frame_equal(result.lines, expected, check_dtype=False)
+    assert "does not know 1 of the 3 users" in result.stderr
+
+
+def test_a_history_is_read_as_the_models_data_was_or_as_a_plain_table(cf4cf, orders):
+    log = orders.assign(event=np.resize(["view", "buy", "mail"], len(orders))).rename(columns={"user": "k"})
+    log.to_csv("log.csv", index=False)
+    cf4cf("fit log.csv --use ItemKNN --save shop --user-column k --only event!=mail --target event=buy")
+    rows = "v,i5,1,2021-01-02,view\nv,i8,1,2021-01-02,mail\nv,gone,1,2021-01-02,view\n"
+    Path("export.csv").write_text("k,item,quantity,time,event\n" + rows)
+    Path("plain.csv").write_text("user,item\nv,i5\n")
+    export = cf4cf("predict shop --history export.csv")
+    assert export.stdout == cf4cf("predict shop --history plain.csv").stdout and "'gone'" in export.stderr
+    assert export.lines.item.tolist() == cf4cf_cli.load("shop").recommend(history=["i5"]).item.tolist()
+    Path("other.csv").write_text("user,item,quantity,time,event\n" + rows)
+    assert "'k'" in cf4cf("predict shop --history other.csv", status=2).stderr
+    assert cf4cf("predict shop --history other.csv --user-column user").stdout == export.stdout
+
+
+def test_titles_and_reasons_join_the_lists_and_stay_text(cf4cf, orders):
+    orders.replace({"i0": "=1+1", "u0": "@me"}).to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("titles.csv").write_text(
+        'name,sku,score,=x\n"=HYPERLINK(1)",i1,007,a\n"Mug, blue",=1+1,2,b\nTwin,i1,3,c\n'
+    )
+    Path("stock.txt").write_text("i1\n=1+1\ni2\n")
+    line = "predict shop --titles titles.csv --items stock.txt --why"
+    result = cf4cf(line)
+    assert list(result.lines)[4:] == ["why", "why_item", "name", "item_score", "'=x"]
+    assert dict(result.lines[["item", "name"]].fillna("").to_numpy()) == {
+        "i1": "'=HYPERLINK(1)",
+        "'=1+1": "Mug, blue",
+        "i2": "",
+    }
+    assert '"007"' in result.stdout and '"=' not in result.stdout and "apostrophe" in result.stderr
+    cf4cf(f"{line} --output lists.parquet")
+    assert "=HYPERLINK(1)" in set(pd.read_parquet("lists.parquet").name)
+    for _ in range(2):
+        cf4cf("predict shop --similar --top-n 2 --output similar.tsv")
+    assert pd.read_csv("similar.tsv", sep="\t").groupby("source").size().tolist() == [2] * 60
+
+
+def test_pairs_are_predicted_on_the_files_own_scale(cf4cf, ratings):
+    percents = ratings.assign(rating=ratings.rating * 20)
+    percents.to_csv("ratings.csv", index=False)
+    cf4cf("fit ratings.csv --use UA --save shop")
+    Path("pairs.csv").write_text("item,user\ni1,u4\ngone,nobody\ni1,v\n")
+    Path("history.csv").write_text("user,item,rating\nv,i2,40\nv,i3,60\n")
+    expected = [percents.rating[percents.user == "u4"].mean(), percents.rating.mean(), 50]
+    lines = cf4cf("predict shop --pairs pairs.csv --history history.csv").lines
+    np.testing.assert_allclose(lines.prediction, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "use", ["mine:Rare", '{"use": "Blend", "params": {"members": ["mine:Rare", "ItemKNN"]}}']
+)
+def test_a_users_class_is_saved_by_two_methods_and_imported_only_when_asked(cf4cf, use):
+    Path("mine.py").write_text(OWN)
+    refused = cf4cf("fit unread.csv --save shop --use", use.replace("Rare", "Unsaved"), status=2)
+    assert "to_arrays()" in refused.stderr
+    cf4cf("fit orders.csv --save shop --use", use)
+    assert "mine:Rare" in cf4cf("inspect shop").stdout
+    for line in "predict shop --why", "fit orders.csv --use shop --save shop":
+        assert "--allow-import mine" in cf4cf(line, status=2).stderr
+        cf4cf(f"{line} --allow-import mine")
+    fitted = cf4cf_cli.fit(pd.read_csv("orders.csv"), use)
+    assert cf4cf_cli.load("shop", allow_import=["mine"]).recommend().equals(fitted.recommend())
+
+
+def test_a_fit_that_would_not_fit_in_memory_is_refused_before_it_starts(cf4cf, monkeypatch):
+    monkeypatch.setattr(fitting, "available_memory", lambda: 10**6)
+    monkeypatch.setattr(fitting, "fit", None)
+    assert "of memory" in cf4cf("fit orders.csv --use EASE --save shop", status=2).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_stops_a_fit_inside_a_kernel_and_the_old_model_stays(cf4cf, name):
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("stuck.py").write_text(STUCK)
+    before = Path("shop").read_bytes()
+    words = [sys.executable, "stuck.py", "fit", "orders.csv", "--use", "shop", "--save", "shop"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, env=with_this_package()) as process:
+        try:
+            while process.poll() is None and not Path("started").exists():
+                time.sleep(0.01)
+            time.sleep(0.05)
+            process.send_signal(getattr(signal, name))
+            errors = process.communicate(timeout=20)[1]
+        finally:
+            process.kill()
+    assert (process.returncode, errors, Path("shop").read_bytes()) == (1, b"Error: interrupted\n", before)
+
+
+def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf):
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("users.txt").write_text("u7\n")
+    script = (
+        "import sys; from cf4cf_cli.cli.main import main; main(standalone_mode=False); "
+        "sys.exit(' '.join({'numba', 'pandas'} & set(sys.modules)) or 0)"
+    )
+    words = [sys.executable, "-c", script, "predict", "shop", "--users", "users.txt"]
+    done = subprocess.run(words, capture_output=True, text=True, env=with_this_package())
+    assert (done.returncode, done.stdout) == (0, cf4cf("predict shop --users users.txt").stdout), done.stderr
+
+
+def with_this_package():
+    return os.environ | {"PYTHONPATH": str(Path(cf4cf_cli.__file__).parents[1])}
