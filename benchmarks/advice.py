@@ -2,8 +2,8 @@
 
     python -m benchmarks.advice --mirror DIR [--task rating] [--budget 5s]
 
-A fresh fifth of each dataset's pairs is the judge. The advisor gets the rest, and its pick is fitted on all of
-that. Regret is the share of the best score that the pick loses, where the best is that of the portfolio's
+A fresh fifth of each dataset's pairs is the judge. The advisor gets the rest, and its pick is fitted on all
+of that. Regret is the share of the best score that the pick loses, where the best is that of the portfolio's
 configurations on the same judge, in hindsight. A refined pick or a blend can make it negative.
 """
 
