@@ -36,9 +36,9 @@ FRESH_SEED = 101
 
 
 def without_family(base: KnowledgeBase, family: str) -> KnowledgeBase:
-    datasets, scores = base.tables.datasets, base.tables.baselevel
-    others = scores[scores["dataset"].isin(datasets["dataset"][datasets["family"] != family])]
-    return replace(base, tables=replace(base.tables, baselevel=others))
+    datasets, scores = base.tables.datasets.query("family != @family"), base.tables.baselevel
+    others = scores[scores["dataset"].isin(datasets["dataset"])]
+    return replace(base, tables=replace(base.tables, datasets=datasets, baselevel=others))
 
 
 def score(fold: Fold, configuration: Configuration) -> float:

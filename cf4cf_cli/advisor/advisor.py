@@ -22,7 +22,7 @@ from cf4cf_cli.datasets.splits import Sample
 from cf4cf_cli.datasets.timeline import show_period
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.scheduler import JobRunner
-from cf4cf_cli.metalevel.metafeatures import compute_metafeatures
+from cf4cf_cli.metalevel.metafeatures import compute_metafeatures, time_metafeatures
 from cf4cf_cli.metalevel.race.policy import DEFAULT_PRICE, Race, work_limit
 from cf4cf_cli.metalevel.race.prior import Forecaster
 
@@ -103,6 +103,8 @@ class Advisor:
             )
         start = time.process_time()
         self.metafeatures = compute_metafeatures(training)
+        if is_temporal:
+            self.metafeatures |= time_metafeatures(training, self.backtest.horizon)
         self._describing_seconds = time.process_time() - start
         self.forecaster = Forecaster(self.known)
         is_familiar = (base.is_temporal, base.exclude_seen) == (is_temporal, not has_repeats)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cf4cf_cli.advisor.backtest import Backtest
 from cf4cf_cli.advisor.knowledge import KnowledgeBase
+from cf4cf_cli.advisor.starting_weights import with_starting_weights
 from cf4cf_cli.advisor.trials import Entrant
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.datasets.timeline import round_period, show_period
@@ -17,8 +18,7 @@ TRIVIAL = ("MostPopular", "Trending", "BuyAgain", "GA")
 # In horizons. On news, what matters can be a hundred times shorter than the time that lists stay in use.
 TREND_HALF_LIVES = (3, 1, 0.3, 0.1, 0.03, 0.01)
 REPEAT_HALF_LIVES = (10, 3, 1, 0.3)
-BLEND_MEMBERS, BLEND_CHOICE = 4, 5
-_USERS_FOR_ONE_FOLD = 8000
+BLEND_MEMBERS = 5
 _LOG_STEP, _LINEAR_STEP = 2.5, 0.2  # a factor, and a share of the range
 _WORK_EXPONENTS = {"factors": 0.7, "n_factors": 0.7, "neighbours": 1.0, "epochs": 1.0, "n_epochs": 1.0}
 _LEAST_ITEMS = 1000  # that a dense model is cut down to
@@ -56,12 +56,16 @@ class Workshop:
         self, base: KnowledgeBase, metric: str, metafeatures: Mapping[str, float], test_users: int
     ) -> None:
         self._size = size = Workload.of(metafeatures)
-        self._portfolio = [base.portfolio[name] for name in base.about(metric).algorithms]
+        tables = base.tables.runs, base.tables.metafeatures, base.tables.datasets
+        self._portfolio = [
+            with_starting_weights(*tables, it, metafeatures) if it.use == "Blend" else it
+            for it in map(base.portfolio.__getitem__, base.about(metric).algorithms)
+        ]
         slowdown = max(1, (size.ratings + size.users + size.items) / _CACHED_ROWS) ** 0.3
         fitting, scoring = (CostModel(base.about(metric, part)).seconds(size) for part in ("fit", "eval"))
         self._fitting = slowdown * fitting
         self._scoring = min(1, test_users / size.users) * scoring
-        self._blend_overhead = 0.2 + 1e-4 * min(size.users, test_users + 6000) + 3e-7 * size.ratings
+        self._blend_overhead = 0.1 + 5e-5 * min(size.users, test_users) + 2e-7 * size.ratings
         self._overhead = _TRIAL_OVERHEAD + _OVERHEAD_PER_ROW * size.ratings
 
     def portfolio(self, most_work: float) -> list[Entrant]:
@@ -116,26 +120,21 @@ class Workshop:
                 yield self.variant(parent, {key: value}, f"{stem}-refined")
 
     def blend(self, leaders: Sequence[Entrant], most_work: float) -> Entrant | None:
-        """Of the best of several families, or of as many as `most_work` allows. It needs two."""
-        members = [it for it in leaders if not it.configuration.tune][:BLEND_CHOICE]
+        """Of the best of each family, without the dearest of the runners-up if it would take more work."""
+        members = [it for it in leaders if not it.configuration.tune]
         while len(members) >= 2:
             chosen = members[:BLEND_MEMBERS]
-            # It fits its members on all the rows, and on one or two folds of them to learn its weights.
-            fits = 2 if self._size.users > _USERS_FOR_ONE_FOLD else 3
-            work = sum(fits * it.fit_work + it.work - it.fit_work for it in chosen) + self._blend_overhead
-            if work <= most_work:
-                entries = [
-                    {key: it.configuration.entry()[key] for key in ("name", "use", "params")} for it in chosen
-                ]
-                shared = chosen[0].configuration
-                configuration = Configuration(
-                    name="Blend",
-                    use="Blend",
-                    params={"members": entries},
-                    fallback=shared.fallback,
-                    folder=shared.folder,
+            fitting = sum(it.fit_work for it in chosen) + self._blend_overhead
+            once = sum(it.work for it in chosen) + self._blend_overhead
+            # A second fold to learn the weights on gains a little, and is taken where it costs little.
+            folds = 2 if 3 * (once + 2 * fitting) <= most_work else 1
+            if (work := once + folds * fitting) <= most_work:
+                entries = [it.configuration.model_dump(include={"name", "use", "params"}) for it in chosen]
+                params = {"members": entries, "windows": folds}
+                folder = chosen[0].configuration.folder
+                return Entrant(
+                    Configuration(name="Blend", use="Blend", params=params, folder=folder), work, work
                 )
-                return Entrant(configuration, work, work)
             members.remove(max(chosen[1:], key=lambda it: it.work))
         return None
 

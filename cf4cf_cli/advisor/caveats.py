@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from cf4cf_cli.advisor.advice import Advice
 from cf4cf_cli.advisor.backtest import ENOUGH_RETURNING_USERS, Backtest
 from cf4cf_cli.advisor.search import Search
 from cf4cf_cli.advisor.trials import Entrant
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
-from cf4cf_cli.datasets.timeline import parse_period, parse_time
+from cf4cf_cli.datasets.timeline import parse_time, show_period
 from cf4cf_cli.wording import as_sentence, counted, listed
 
 ENOUGH_TEST_USERS = 100
 WIDE_MARGIN = 0.4  # of the score
 NOTABLE_REPEATS = 0.1  # of the rows
-NOTABLY_LONGER = 3  # times the horizon
 
 
 def reasons(search: Search, pick: Entrant, note: str, is_impersonal: bool) -> Iterator[str]:
@@ -72,10 +73,6 @@ def about_the_evidence(advice: Advice, tested: Entrant, search: Search) -> Itera
         yield f"The pick has no final score: {tested.failure}."
     if advice.sampled_users < 1:
         yield f"To keep the budget, trials and score use {100 * advice.sampled_users:.2g}% of the users."
-    if advice.horizon and len(advice.windows) == 1:
-        window = advice.windows[0]
-        if parse_time(window.end) - parse_time(window.start) > NOTABLY_LONGER * parse_period(advice.horizon):
-            yield f"The pick is for lists that last {advice.horizon}, far less than the test; set --horizon."
     baseline = advice.baseline
     if baseline and baseline.gain and baseline.gain.low <= 0 and baseline.config != advice.config:
         verdict = "loses to" if baseline.gain.high < 0 else "does not clearly beat"
@@ -89,6 +86,12 @@ def about_the_data(
         yield "This data is unlike any known dataset, so trust what was measured over what was predicted."
     if backtest.horizon and trial.split.is_random:
         yield "The training rows share one time, so the trials split them at random."
+    split, times = backtest.protocol.split, events.times
+    if split.cut and not split.horizon and split.n_folds == 1 and backtest.horizon and times is not None:
+        waits = times[times >= parse_time(split.cut)] - parse_time(split.cut)
+        if np.median(waits) > backtest.horizon:
+            period = show_period(backtest.horizon)
+            yield f"The pick is for lists that last {period}, far less than the test; set --horizon."
     if trial.task == "rating":
         low, high = backtest.training.rating_scale or (0, 0)
         if low == high:

@@ -64,7 +64,7 @@ class KnowledgeBase:
     @classmethod
     def bundled(cls, task: Task, is_temporal: bool = False, has_repeats: bool = False) -> Self:
         in_time = "temporal-repeats" if has_repeats else "temporal"
-        name = in_time if task == "ranking" and is_temporal and (BUNDLED_FOLDER / in_time).exists() else task
+        name = in_time if task == "ranking" and is_temporal else task
         return cls.load(BUNDLED_FOLDER / name)
 
     def nearest_metric(self, metric: str) -> str:

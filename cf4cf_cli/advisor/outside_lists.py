@@ -15,6 +15,7 @@ from cf4cf_cli.baselevel.outcomes import UNLISTED, Ranks, RunResult
 from cf4cf_cli.datasets.events import Events, recoding
 from cf4cf_cli.datasets.reading import find_id_column, normalize_ids
 from cf4cf_cli.errors import InputError
+from cf4cf_cli.serving.audience import codes_of
 from cf4cf_cli.wording import counted
 
 _ORDER_NAMES = {
@@ -83,7 +84,7 @@ class OutsideLists:
         self, folds: Sequence[Fold], events: Events, depth: int
     ) -> tuple[list[RunResult], ListCheck]:
         """The first `depth` places of each list, on each fold. An unknown item keeps its place, as a miss."""
-        users, items = _codes(self.users, events.user_ids), _codes(self.items, events.item_ids)
+        users, items = codes_of(self.users, events.user_ids), codes_of(self.items, events.item_ids)
         for noun, ids, codes, known in (
             ("user", self.users, users, events.user_ids),
             ("item", self.items, items, events.item_ids),
@@ -129,7 +130,7 @@ def _run(
     is_hit = wanted[found] == listed
     test_places = np.full(len(wanted), UNLISTED, np.int32)
     np.minimum.at(test_places, found[is_hit], places[is_hit])  # an item that is listed twice is one hit
-    trained = np.append(_codes(events.item_ids, train.all_rows.item_ids), NO_ITEM)[items]
+    trained = np.append(codes_of(events.item_ids, train.all_rows.item_ids), NO_ITEM)[items]
     length = min(fold.protocol.list_length, int(places.max(initial=0)) + 1)
     lists = np.full((len(test.users), length), NO_ITEM, np.int32)
     lists[positions[places < length], places[places < length]] = trained[places < length]
@@ -171,8 +172,3 @@ def _numbers(table: pa.Table, column: int, source: str) -> np.ndarray:
             f"'{cells.iloc[row]}', which is not a number; mend that row"
         )
     return numbers.to_numpy(np.float64)
-
-
-def _codes(ids: pa.Array, known: pa.Array) -> np.ndarray:
-    """Each id's place in `known`, or -1."""
-    return pc.index_in(ids.cast(known.type), known).fill_null(-1).to_numpy()

@@ -19,6 +19,9 @@ from cf4cf_cli.metalevel.selectors import Selector
 
 ENOUGH_NEW_USERS = 100  # to choose the fallback by their scores alone
 MOST_REFINED = 3  # leaders whose parameters are varied
+BLEND_ROUNDS = (1, 4)  # after which the leaders are blended
+# How a variant differs from its parent: the mean and the deviation, in the units of the race's prior.
+_BLEND_PRIOR, _REFINEMENT_PRIOR = (1.8, 1.3), (-0.4, 0.7)
 _SETTLING_WORK = 3.0  # so that loading and compiling do not pass for a slow machine
 _FINAL_SECONDS = 0.3  # for preparing the test, beyond its runs
 _OPENING_SHARE = 0.65  # of the time left, until some candidate has been timed
@@ -60,7 +63,8 @@ class Search:
         self.selected: np.ndarray | None = None  # another selector's order, in place of the race's
         self.stopped: Stop = "settled"
         self._refined: list[Entrant] = []
-        self._has_blend = any(it.configuration.use == "Blend" for it in portfolio)
+        has_blend = any(it.configuration.use == "Blend" for it in portfolio)
+        self._blend_rounds = () if has_blend or metrics.task_of(metric) == "rating" else BLEND_ROUNDS
 
     @property
     def everyone(self) -> list[Entrant]:
@@ -115,7 +119,7 @@ class Search:
         if best.scores(self.metric).is_new.sum() >= ENOUGH_NEW_USERS:
             best = best_of(impersonal, self.metric, new_users_only=True) or best
         for entrant in self.everyone if len(impersonal) > 1 else ():
-            if entrant.configuration.use not in FALLBACKS:
+            if entrant.configuration.use not in (*FALLBACKS, "Blend"):  # these rank for new users themselves
                 entrant.configuration = entrant.configuration.model_copy(
                     update={"fallback": best.configuration}
                 )
@@ -172,26 +176,30 @@ class Search:
             self.selected = fit(selector, known, seed).rank(evidence).ranks[0].argsort()
 
     def _widen(self, pace: Pace) -> None:
-        """After two rounds, enter a blend of the leaders, and variants of each new leader."""
-        race, leader = self.race, self.leader
-        if leader is None or race.rounds < 2:
+        """Enter a blend of the families' best, and after two rounds the variants of each new best."""
+        race = self.race
+        best = [
+            it
+            for number in race.best_by_family()
+            if (it := self.entrants[number]).configuration.use != "Blend"
+        ]
+        if not best:
             return
-        parent = self.entrants.index(leader)
-        if not self._has_blend and metrics.task_of(self.metric) == "ranking":
-            self._has_blend = True
-            leaders = [self.entrants[it] for it in race.best_by_family()]
-            if blend := self._workshop.blend(leaders, pace.work_left(race) / (1 + race.final_trials)):
-                self._enter(blend, parent, shift=0.5, deviation=1.0)
-        if leader not in self._refined and len(self._refined) < MOST_REFINED:
-            self._refined.append(leader)
-            known = [it.configuration.algorithm for it in self.entrants]
-            for variant in self._workshop.refinements(leader):
-                if variant.configuration.algorithm not in known:
-                    self._enter(variant, parent, shift=-0.4, deviation=0.7)
+        parent = self.entrants.index(best[0])
+        if race.rounds in self._blend_rounds:
+            blend = self._workshop.blend(best, pace.work_left(race) / (1 + race.final_trials))
+            self._enter(blend, parent, *_BLEND_PRIOR)
+        if race.rounds >= 2 and best[0] not in self._refined and len(self._refined) < MOST_REFINED:
+            self._refined.append(best[0])
+            for variant in self._workshop.refinements(best[0]):
+                self._enter(variant, parent, *_REFINEMENT_PRIOR)
 
-    def _enter(self, entrant: Entrant, parent: int, shift: float, deviation: float) -> None:
-        self.race.add(parent, entrant.configuration.use, entrant.work, shift, deviation)
-        self.entrants.append(entrant)
+    def _enter(self, entrant: Entrant | None, parent: int, shift: float, deviation: float) -> None:
+        if entrant and all(
+            entrant.configuration.algorithm != it.configuration.algorithm for it in self.entrants
+        ):
+            self.race.add(parent, entrant.configuration.use, entrant.work, shift, deviation)
+            self.entrants.append(entrant)
 
     def _settle_against_baseline(self, trials: TrialRunner, pace: Pace, test_folds: int) -> None:
         """While the leader's lead over the baseline is within noise, give both more folds."""

@@ -30,7 +30,9 @@ def advice_text(advice: Advice) -> str:
         ("Fit time", f"about {show_duration(advice.fit_seconds)} on one core"),
         (
             "Config",
-            config if len(config := json.dumps(advice.config)) <= 3 * WIDTH else "in --json and in a --save",
+            config
+            if len(config := json.dumps(advice.config)) <= 3 * WIDTH
+            else "too long to show; --json and --save have it",
         ),
     ]
     windows = advice.trial_windows

@@ -8,6 +8,7 @@ import click
 
 from cf4cf_cli.cli.backtest_options import USER_SCORES, backtest_options, write_user_scores
 from cf4cf_cli.cli.main import EXIT_FAILED_RUNS, Failure
+from cf4cf_cli.cli.predict import allow_import_option
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files, read_table
 from cf4cf_cli.outputs import Output, check_outputs
@@ -22,9 +23,7 @@ from cf4cf_cli.outputs import Output, check_outputs
     metavar="ALGORITHM",
     help="Repeatable: a name, a config entry as JSON, advice as JSON, or a saved model to refit at the cut.",
 )
-@click.option(
-    "--allow-import", multiple=True, metavar="MODULE", help="Let a saved model name a class from it."
-)
+@allow_import_option
 @backtest_options
 @reading_options
 def command(

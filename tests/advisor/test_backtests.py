@@ -87,7 +87,8 @@ def test_the_trials_use_earlier_windows_of_the_tests_length(advice):
 
 def test_the_gain_is_over_trending_where_popularity_drifts(advice):
     trivial = {it.algorithm: it.score for it in advice.ranking if it.algorithm in ("Trending", "MostPopular")}
-    assert advice.baseline.algorithm == advice.config["fallback"]["use"] == "Trending"
+    fallbacks = {it.config["fallback"]["use"] for it in advice.ranking if "fallback" in it.config}
+    assert {advice.baseline.algorithm} == fallbacks == {"Trending"}
     assert trivial["Trending"] > 1.5 * trivial["MostPopular"]
     assert advice.baseline.gain.low > 0
 

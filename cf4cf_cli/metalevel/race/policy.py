@@ -26,7 +26,7 @@ _SMALL_SHARE = 0.01  # of the limit; below it, differences in work do not matter
 
 def work_limit(rows: float) -> float:
     """The work that a wait on two cores allows: seconds for 100,000 rows, and minutes for 20 million."""
-    return 11 * max(rows / 100_000, 0.8) ** 0.65
+    return 12 * max(rows / 100_000, 0.8) ** 0.65
 
 
 class Race:
@@ -124,7 +124,7 @@ class Race:
             members = [it for it in untried if self.families[it] == family]
             # The likeliest member among those that leave room for the other families.
             member = min(members, key=lambda it: max(self.work[it], _ROUND_SHARE * self.limit))
-            if self.work[member] <= min(work_left, self.limit):
+            if self.work[member] <= work_left:
                 cells.append((member, 0))
                 work_left -= self.work[member]
         if (

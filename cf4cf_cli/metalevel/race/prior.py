@@ -11,6 +11,7 @@ import numpy as np
 
 from cf4cf_cli.metalevel.features import Standardiser, distances
 from cf4cf_cli.metalevel.knowledge import Knowledge
+from cf4cf_cli.metalevel.metafeatures import TIME_FEATURES
 from cf4cf_cli.metalevel.rankings import filled, mean_of_known
 
 SHAPE_FEATURES = ("nusers", "nitems", "U.count.mean", "I.count.mean", "U.count.gini", "I.count.gini")
@@ -54,7 +55,9 @@ class Prior(NamedTuple):
 class Forecaster:
     def __init__(self, known: Knowledge) -> None:
         self._known = known
-        self._columns = [known.features.index(name) for name in SHAPE_FEATURES if name in known.features]
+        self._columns = [
+            known.features.index(name) for name in SHAPE_FEATURES + TIME_FEATURES if name in known.features
+        ]
         logs = np.log1p(np.abs(known.metafeatures[:, self._columns]))
         self._standardise = Standardiser.fit(logs)
         self._points = self._standardise(logs)
@@ -67,7 +70,7 @@ class Forecaster:
         self._noise = _noise(known)
 
     def prior(self, metafeatures: Mapping[str, float], is_familiar: bool = True) -> Prior:
-        """The mean leans towards datasets of a similar shape. `is_familiar`: the protocol is like theirs."""
+        """The mean leans towards similar datasets. `is_familiar`: the protocol is like theirs."""
         squares = self._distances(metafeatures) ** 2
         weights = self._weights * (1 + (squares - squares.min()) / _REACH**2) ** -3
         covariance = self._covariance if is_familiar else _UNFAMILIAR**2 * self._covariance
