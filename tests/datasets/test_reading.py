@@ -1,13 +1,16 @@
 """Text files as people save them: the right ratings, or a message that names the cause."""
 
 import csv
+from unittest import mock
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cf4cf_cli.datasets.reading import read_files, read_table
+from cf4cf_cli.datasets.reading import cells, read_files, read_table
 from cf4cf_cli.errors import InputError
 
 TWO = {("a", "x"): 4, ("b", "y"): 3}
@@ -355,3 +358,12 @@ def test_several_files_and_a_test_file(tmp_path, pairs):
         read_files([tmp_path / "1", tmp_path / "events"])
     with pytest.raises(InputError, match="absent: does not exist"):
         read_files([tmp_path / "absent"])
+
+
+@given(st.lists(st.text("ab é\0", max_size=12), min_size=1, max_size=60), st.integers(1, 6))
+def test_many_ids_are_coded_exactly_whatever_their_hashes(ids, slot_bits):
+    column = pa.chunked_array([ids, ids[::-1] * (2**15 // len(ids) + 1)])
+    with mock.patch.multiple(cells, MANY_ROWS=0, SLOT_BITS=slot_bits):
+        coded = cells.encode(column)
+    assert coded.decoded().equals(pc.utf8_trim_whitespace(column).combine_chunks())
+    assert len(coded.texts) <= len(set(ids))

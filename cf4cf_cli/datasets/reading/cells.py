@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 from uuid import UUID
 
@@ -15,7 +16,10 @@ from cf4cf_cli.errors import InputError
 
 UNDECODED = "\uffff"  # stands for bytes that do not decode; Unicode keeps it free for such uses
 LIST_MARK = "\x1e"  # joins the elements of a list into one text
+MANY_ROWS = 10**6  # from here on, varied ids are worth coding with numpy
+SLOT_BITS = 22
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BLANKS = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "\\n"}
 _TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)(e[-+]?\d+)?")
@@ -116,8 +120,44 @@ def encode(column: pa.Array | pa.ChunkedArray) -> Categorical:
         column = column.cast(column.type.storage_type)
     if pa.types.is_nested(column.type) or column.type in (pa.float16(), pa.null()):
         column = pa.chunked_array(map(as_text, column.chunks), pa.string())
+    if len(column) > MANY_ROWS and column.type == pa.string() and not column.null_count:
+        longest = pc.max(pc.binary_length(column)).as_py()
+        if longest <= 40 and len(column[:20_000].unique()) > MANY_ROWS / 200:
+            return _encode_many(column, longest // 8 + 1)
     coded = column.dictionary_encode(null_encoding="encode").combine_chunks()
     return Categorical(to_numpy(coded.indices), pc.utf8_trim_whitespace(as_text(coded.dictionary)))
+
+
+def _encode_many(column: pa.ChunkedArray, n_words: int) -> Categorical:
+    """Many short ids. pyarrow waits on memory for each look-up in turn, while numpy's waits overlap.
+
+    An id, padded to `n_words` of 8 bytes, takes the slot that its hash names. If another id has that slot,
+    it is left to pyarrow.
+    """
+    slots, known = np.full(2**SLOT_BITS, -1, np.int32), np.empty((2**SLOT_BITS, n_words), np.uint64)
+    codes, n_known, rest = np.empty(len(column), np.int32), 0, []
+    for first in range(0, len(column), 2**15):
+        texts = pa.concat_arrays(column[first : first + 2**15].chunks)
+        padded = pc.ascii_rpad(texts, 8 * n_words).buffers()[2]
+        words = np.frombuffer(padded, np.uint64, len(texts) * n_words).reshape(-1, n_words)
+        hashes = np.zeros(len(words), np.uint64)
+        for word in words.T:
+            hashes = (hashes ^ (hashes >> 29) ^ word) * _MIXER
+        found = slots.take(at := (hashes >> (64 - SLOT_BITS)).view(np.int64))
+        new = np.flatnonzero(found < 0)
+        slots[at[new]] = new
+        owners = new[slots[at[new]] == new]  # one row for each slot that was free
+        fresh = np.arange(n_known, n_known := n_known + len(owners))
+        slots[at[owners]], known[fresh] = fresh, words[owners]
+        found[new] = slots[at[new]]
+        others = np.flatnonzero(reduce(np.bitwise_or, (known.take(found, axis=0) ^ words).T))
+        found[others] = -1
+        codes[first : first + len(found)] = found
+        rest.append(texts.take(to_arrow(others)))
+    ids = pa.Array.from_buffers(pa.binary(8 * n_words), n_known, [None, pa.py_buffer(known)]).cast("string")
+    coded = pa.concat_arrays(rest).dictionary_encode()
+    codes[codes < 0] = to_numpy(coded.indices) + n_known
+    return Categorical(codes, pc.utf8_trim_whitespace(pa.concat_arrays([ids, coded.dictionary])))
 
 
 def stacked(columns: list[Categorical]) -> Categorical:

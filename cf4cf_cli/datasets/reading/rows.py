@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -69,15 +71,19 @@ class Rows:
         time, item = self.roles.get("time"), self.roles["item"]
         order = sorted(wanted | set(self.roles.values()), key=lambda it: it.at)
         loaded = dict(zip(order, self.table.load([it.at for it in order]), strict=True))
+        jobs: dict[Any, Callable] = {it: partial(cells.encode, loaded[it]) for it in order if it in wanted}
+        if time:
+            jobs["times"] = partial(times.microseconds, loaded[time], self.options.date_format)
+        loaded.clear()
+
+        def run(key: Any) -> Any:
+            result = jobs.pop(key)()
+            pa.default_memory_pool().release_unused()  # the column's text
+            return result
+
         with ThreadPoolExecutor(2) as pool:
-            jobs = {column: pool.submit(cells.encode, loaded[column]) for column in order if column in wanted}
-            timing = time and pool.submit(times.microseconds, loaded[time], self.options.date_format)
-            loaded.clear()
-        coded, self.times = (
-            {it: job.result() for it, job in jobs.items()},
-            timing.result() if timing else None,
-        )
-        pa.default_memory_pool().release_unused()
+            coded = dict(zip(keys := list(jobs), pool.map(run, keys), strict=True))
+        self.times = coded.pop("times", None)
         self._source: Callable[[int], int] = int  # the table's row that a row came from
         if lists := reshaping.exploded(coded[item], item.title, self.options.item_separator):
             elements, parents = lists
