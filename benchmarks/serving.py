@@ -48,7 +48,7 @@ print(time.process_time() - start)
 def cpu(*words: Any) -> tuple[float, str]:
     """The CPU seconds of a whole process, and what it prints."""
     before = os.times()
-    printed = wall(*words, **ONE_THREAD)[1]
+    printed = wall(*words, **ONE_THREAD, PYTHONDONTWRITEBYTECODE="")[1]
     return sum(os.times()[2:4]) - sum(before[2:4]), printed
 
 

@@ -37,7 +37,15 @@ class NewRows(NamedTuple):
 
 
 def codes_of(ids: pa.Array, known: pa.Array) -> np.ndarray:
-    """Each id's place among the distinct `known` ones, or `NEW`."""
+    """Each id's first place among the `known` ones, or `NEW`."""
+    if 8 * len(ids) < len(known):  # a table of a few ids is far quicker to build than one of all
+        is_wanted = pc.is_in(known, ids)
+        wanted = np.from_dlpack(pc.indices_nonzero(is_wanted)).astype(np.int32)
+        return np.append(wanted, np.int32(NEW))[_places(ids, known.filter(is_wanted))]
+    return _places(ids, known)
+
+
+def _places(ids: pa.Array, known: pa.Array) -> np.ndarray:
     places = pc.index_in(ids, known)
     codes = np.frombuffer(places.buffers()[1] or b"", np.int32, len(places)).copy()
     if places.null_count:

@@ -158,6 +158,12 @@ class Model:
 
         return FrameIds(self.recommender.train.all_rows.item_ids, self._frame_ids[1])
 
+    @cached_property
+    def _visitor(self) -> Any:
+        import pandas as pd
+
+        return pd.Index([VISITOR]).array
+
     def _item_codes(self, ids: Any, name: str) -> np.ndarray | None:
         from cf4cf_cli.serving.frame_ids import as_list
 
@@ -192,8 +198,8 @@ class Model:
                 return self.audience(None, reading).histories, given
             return self.audience(as_texts(ids or []), reading).histories, pd.Index(ids or []).array
         codes = np.array([NEW], np.int32) if ids is None else self._users.codes(ids)
+        given = self._visitor if ids is None else pd.Index(ids).array
         ids = [VISITOR] if ids is None else ids
-        given = np.array(ids, object) if type(next(iter(ids), "")) is str else pd.Index(ids).array
         if history is None:
             return train.take(codes), given
         if len(ids) != 1 or self.protocol.task == "rating":
@@ -217,7 +223,7 @@ class Model:
             with_gaps = pd.array(items.to_numpy()) if items.dtype.kind in "iu" else items  # not to be floats
             columns["why"] = np.array(REASONS, object)[lines.reasons]
             columns["why_item"] = with_gaps.take(lines.causes, allow_fill=True)
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(columns, pd.RangeIndex(len(lines.items)), copy=False)
 
 
 def _whole(listing: Listing, work: Callable[[np.ndarray], Lines], count: int, jobs: int | None) -> Lines:

@@ -14,8 +14,9 @@ from cf4cf_cli.algorithms import top_items as selection
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, top_items, top_of_product
 from cf4cf_cli.baselevel import run
+from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
-from tests.helpers import training_set_of
+from tests.helpers import frame_of, training_set_of
 
 
 def by_sorting(scores, excluded, order, length):
@@ -69,7 +70,6 @@ def test_lists_are_full_and_keep_to_what_is_allowed(name, orders):
         open_items = allowed - owned.get(user, set())
         assert set(items) <= open_items and len(items) == min(10, len(open_items))
     assert lists.user.unique().tolist() == users
-    assert model.recommend(jobs=1).equals(model.recommend(jobs=3))
 
 
 def test_an_unknown_user_gets_the_fallback(orders):
@@ -181,3 +181,8 @@ def test_a_bad_request_names_its_fault(orders, ratings):
     ]:
         with pytest.raises(InputError, match=message):
             request()
+
+
+def test_the_number_of_cores_changes_no_model_and_no_list():
+    frame = frame_of(Recipe(users=3000, items=2500, ratings=20_000, skew=0.3, feedback="events").generate())
+    assert cf4cf_cli.top_n(frame, "ItemKNN", jobs=1).equals(cf4cf_cli.top_n(frame, "ItemKNN", jobs=3))

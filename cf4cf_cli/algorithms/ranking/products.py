@@ -1,13 +1,15 @@
 """Products of sparse matrices, for the neighbourhood and linear models. None holds more than it returns."""
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from cf4cf_cli.jit import kernel
+from cf4cf_cli.threads import cores, in_threads
 
 Csr = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _INFINITY_BITS = 0x7F800000
+_ROWS_FOR_A_THREAD = 1024
 
 
 def arrays(matrix: csr_matrix) -> Csr:
@@ -66,6 +68,15 @@ def nearest(
     the column `selves[i]`, unless that is negative; by default it leaves out the diagonal.
     """
     n_rows, n_columns = left.shape[0], right.shape[1]
+    selves = np.asarray(np.arange(n_rows) if selves is None else selves, np.int32)
+    if cores() > 1 and n_rows > _ROWS_FOR_A_THREAD:  # each thread has one core, so it takes the path below
+
+        def block(first: int) -> csr_matrix:
+            rows = slice(first, first + step)
+            return nearest(left[rows], right, row_norms[rows], column_norms, shrinkage, count, selves[rows])
+
+        step = max(_ROWS_FOR_A_THREAD, n_rows // (8 * cores()))
+        return vstack(list(in_threads(block, range(0, n_rows, step), cores())), "csr")
     # A row has no more entries than the paths that lead out of it.
     paths = np.diff(np.append(0, np.cumsum(np.diff(right.indptr)[left.indices], dtype=np.int64))[left.indptr])
     capacity = int(np.minimum(paths, min(count, n_columns)).sum())
@@ -75,7 +86,6 @@ def nearest(
         np.empty(capacity + 1, np.float32),
     )
     norms = row_norms.astype(np.float32), np.maximum(column_norms, 1e-12).astype(np.float32, copy=False)
-    selves = np.asarray(np.arange(n_rows) if selves is None else selves, np.int32)
     _keep_nearest(arrays(left), arrays(right), paths, selves, *norms, np.float32(shrinkage), count, kept)
     starts, columns, values = kept
     return csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), shape=(n_rows, n_columns))
