@@ -34,8 +34,7 @@ _ROUND_LENGTHS = np.concatenate(
     ]
 )
 _RECENT = 0.7  # the quantile from which rows show a log's present pace
-_THIN = 1 / 3  # of the usual rows in a window
-_STRAY_GAP = 3  # in horizons
+_THIN, _TRICKLE = 1 / 3, 1 / 100  # of the usual pace
 
 
 class Window(NamedTuple):
@@ -116,21 +115,26 @@ Time = Annotated[str, BeforeValidator(lambda given: show_time(parse_time(given))
 
 
 class Timeline:
-    """When a log's rows happened, and the `horizon`: how long lists stay in use. There must be a row."""
+    """When a log's rows happened. There must be a row.
+
+    The `horizon` is how long lists stay in use. `now` is the latest time, but for stray dates. `end` is that
+    of the last window of ordinary activity.
+    """
 
     def __init__(self, times: np.ndarray, horizon: int | None = None) -> None:
         self._times = np.sort(times)
         self._recent = self._times[int(_RECENT * (len(times) - 1)) :]
         self.resolution = next((unit for unit in _UNITS.values() if not (self._recent % unit).any()), 1)
         self.horizon = horizon or self._default_horizon()
-        self.end = self._active_end()
-
-    @property
-    def now(self) -> int:
-        """The latest time, but for stray dates that lie far past all the others."""
-        tail = self._times[np.searchsorted(self._times, self.end) - 1 :]
-        gaps = np.flatnonzero(np.diff(tail) > _STRAY_GAP * self.horizon)
-        return int(tail[gaps[0] if len(gaps) else -1])
+        counts = np.searchsorted(self._times, self._recent, "right")
+        counts -= np.searchsorted(self._times, self._recent - self.horizon, "right")
+        usual = np.median(counts)  # rows in a window
+        # The present is where the pace falls for good below a trickle, so that stray dates do not move it.
+        trickle = _TRICKLE * usual * (self._recent - self._recent[0]) / self.horizon
+        present = int(np.argmax(np.arange(len(counts)) - trickle))
+        self.now = int(self._recent[present])
+        is_busy = counts[: present + 1] >= min(_THIN * usual, counts[0])
+        self.end = self._just_after(int(self._recent[np.flatnonzero(is_busy)[-1]]))
 
     def latest_windows(self) -> Iterator[Window]:
         """Consecutive windows back from the end, without the empty ones. Each has rows before it."""
@@ -154,11 +158,8 @@ class Timeline:
         # Months and years differ in length, so a step of 31 days may get a horizon of 30.
         return round_period(tenth, least=0.95 * step)
 
-    def _active_end(self) -> int:
-        """A round time just after the last row that still ends a window of ordinary activity."""
-        counts = np.searchsorted(self._times, self._recent, "right")
-        counts -= np.searchsorted(self._times, self._recent - self.horizon, "right")
-        last = int(self._recent[np.flatnonzero(counts >= _THIN * np.median(counts))[-1]])
+    def _just_after(self, last: int) -> int:
+        """A round time, such as the next midnight, that leaves little of a window empty."""
         unit = next((unit for unit in _UNITS.values() if 7 * unit <= self.horizon), SECOND)
         unit = max(unit, self.resolution if self.resolution <= self.horizon else SECOND)
         return last - last % unit + unit

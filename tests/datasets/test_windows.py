@@ -72,6 +72,12 @@ def test_the_default_horizon_is_round_and_the_last_window_is_a_busy_one(extra):
     assert timeline.now == times[times < parse_time("2030-01-01")].max()
 
 
+def test_a_trickle_after_the_logs_end_moves_neither_the_present_nor_the_last_window():
+    busy = steady(16, 5000)
+    timeline = Timeline(np.append(busy, START + 16 * DAY + np.arange(1, 100) * 7 * HOUR))
+    assert (timeline.now, show_time(timeline.end)) == (pytest.approx(busy.max(), abs=HOUR), "2024-01-17")
+
+
 @pytest.mark.parametrize(("step", "horizon"), [("D", "1d"), ("MS", "30d"), ("YS", "365d")])
 def test_a_window_is_no_finer_than_the_times(step, horizon):
     stamps = pd.date_range("2020-01-01", periods=5, freq=step).as_unit("us").asi8

@@ -22,7 +22,8 @@ def backtest(
     looks = {name: look(number) if number < len(PALETTE) else _OTHER for number, name in enumerate(by_name)}
     legend = [*list(looks.items())[: len(PALETTE)], *[("others", _OTHER)] * (len(looks) > len(PALETTE))]
     figure, (left, right) = panels(["Rows over time", f"{metric} by window"], 170, legend=legend)
-    left.stairs(activity["rows"], _days(activity["edges"]), fill=True, color=GREY, linewidth=0)
+    edges = _days(activity["edges"])
+    left.stairs(activity["rows"], edges, fill=True, color=GREY, linewidth=0)
     step = (parse_time(activity["edges"][1]) - parse_time(activity["edges"][0])) / DAY
     left.set_ylabel(f"rows in {step:g} d" if step >= 1 else f"rows in {24 * step:.3g} h")
     locator = dates.AutoDateLocator(minticks=3, maxticks=_MOST_TICKS + 1)
@@ -30,7 +31,7 @@ def backtest(
         major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator, show_offset=False)
     )
     left.set_xlabel("UTC; the trials' windows are blue, and the test's red")
-    left.margins(x=0.01)
+    left.set_xlim(edges[0], edges[-1])
     starts = [window["start"] for window in (*trials, *tests)]
     for windows, colour in (trials, BLUE), (tests, RED):
         for window in windows:
