@@ -2,8 +2,8 @@
 
     python -m benchmarks.serving LOG [PARTS]... --rectools PYTHON
 
-PYTHON is that of an environment with rectools and pyarrow. `peers` and `latency` are in CPU seconds on one
-core. `cores` is by the clock, so it needs an idle machine.
+PYTHON is that of an environment with rectools and pyarrow<21. `peers` and `latency` are in CPU seconds on one
+core. `cores` is by the clock, so it needs an idle machine. `fold-in` is run alone, on a file of ratings.
 """
 
 import json
@@ -33,6 +33,16 @@ WORK = {
     "MostPopular": ("MostPopular", "RecTools"),
     "iALS": ("iALS", "implicit"),
 }
+FOLDED_IN = [
+    "iALS",
+    "BPRMF",
+    "implicit.ALS",
+    "implicit.BPR",
+    "implicit.LMF",
+    "BMF",
+    "BayesianMF",
+    "surprise.SVD",
+]
 # Runs commands, first on a tiny log so that all is imported, and prints the CPU seconds of the others.
 LOADED = """
 import json, sys, time
@@ -102,6 +112,33 @@ def on_two_cores(path: Path, works: list[str]) -> Iterator[Timing]:
             yield Timing(name, "`--jobs 1`", sum(seconds[1][first:]))
 
 
+def folding_in(log: pd.DataFrame, names: list[str]) -> Iterator[str]:
+    """A fifth of the users are served by the fallback, by 70% of their rows folded in, and by a refit."""
+    is_visitor, is_hidden = log.user % 5 == 0, np.random.default_rng(1).random(len(log)) < 0.3
+    known, history, hidden = log[~is_visitor], log[is_visitor & ~is_hidden], log[is_visitor & is_hidden]
+
+    def quality(model: Any, given: pd.DataFrame | None) -> str:
+        if model.about["task"] == "rating":
+            errors = model.predict(hidden.user, hidden.item, history=given) - hidden.rating
+            return f"rmse {np.sqrt(np.mean(errors**2)):.3f}"
+        lists = model.recommend(hidden.user, history=given)
+        return f"precision@10 {len(lists.merge(hidden, on=['user', 'item'])) / len(lists):.3f}"
+
+    for name in names:
+        model, refitted = (
+            cf4cf_cli.fit(rows, name, positives="all") for rows in (known, pd.concat([known, history]))
+        )
+        plain = (
+            cf4cf_cli.fit(known, "MostPopular", positives="all") if model.about["task"] == "ranking" else None
+        )
+        cells = (
+            quality(plain, history) if plain else quality(model, None),
+            quality(model, history),
+            quality(refitted, None),
+        )
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
 def latency(log: pd.DataFrame, path: Path, names: tuple[str, ...] = ("ItemKNN", "Blend")) -> Iterator[Timing]:
     """The median over visitors who have the histories of 300 random users."""
     users = log.user.drop_duplicates().sample(300, replace=True, random_state=1)
@@ -126,12 +163,15 @@ def _overlap(ours: Path, theirs: Path) -> float:
 
 @click.command(help=__doc__)
 @click.argument("log", type=click.Path(exists=True, path_type=Path))
-@click.argument("parts", nargs=-1, type=click.Choice(["peers", "latency", "cores"]))
+@click.argument("parts", nargs=-1, type=click.Choice(["peers", "latency", "cores", "fold-in"]))
 @click.option("--rectools", metavar="PYTHON")
 @click.option("--work", "works", multiple=True, type=click.Choice(list(WORK)), default=list(WORK))
 def main(log: Path, parts: tuple[str, ...], rectools: str | None, works: list[str]) -> None:
     events = read_files([log]).events
     frame = pd.DataFrame({"user": events.users, "item": events.items})
+    if "fold-in" in parts:
+        click.echo("\n".join(folding_in(frame.assign(rating=events.values), FOLDED_IN)))
+        return
     if events.times is not None:
         frame = frame.assign(time=events.times.view("datetime64[us]")).sort_values("time")
     with TemporaryDirectory() as folder:

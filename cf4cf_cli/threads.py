@@ -14,6 +14,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+WORK_THREAD = "cf4cf work"
 _POLL_SECONDS = 0.05  # a wait with no end would miss a signal that another thread receives
 _cores = ContextVar("cores", default=1)
 
@@ -30,6 +31,10 @@ def using_cores(count: int) -> Iterator[None]:
         yield
     finally:
         _cores.reset(token)
+
+
+def is_work_running() -> bool:
+    return any(thread.name == WORK_THREAD for thread in threading.enumerate())
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
@@ -52,14 +57,16 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: 
     try:
         for item in items:
             pending.append(Future())
-            threading.Thread(target=call, args=(item, pending[-1]), daemon=True).start()
+            threading.Thread(target=call, args=(item, pending[-1]), name=WORK_THREAD, daemon=True).start()
             if len(pending) == 2 * jobs:
                 yield oldest()
         while pending:
             yield oldest()
-    finally:
-        for future in pending:
-            future.cancel()
+    except BaseException as error:
+        running = [future for future in pending if not future.cancel()]
+        if not isinstance(error, KeyboardInterrupt):
+            wait(running)
+        raise
 
 
 def in_a_thread(function: Callable[[], Result]) -> Result:

@@ -1,7 +1,11 @@
 """The `cf4cf` command. A subcommand is imported only when it is used, so that help is instant."""
 
 import _thread
+import atexit
+import gc
+import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,6 +97,21 @@ def interruptible() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
+_interruptions: list[bool] = []
+
+
+@atexit.register  # before any library's, so that it runs after them
+def _leave() -> None:
+    """Exit without the clean-up that no command needs."""
+    gc.freeze()  # searching the libraries for garbage takes longer than listing for one user
+    if _interruptions:
+        from cf4cf_cli.threads import is_work_running
+
+        if is_work_running():  # BLAS would free its buffers under that thread, and crash
+            sys.stderr.flush()
+            os._exit(EXIT_OTHER)
+
+
 class LazyGroup(click.Group):
     """Finds each subcommand as `command` in the module of its name, or else among the stages."""
 
@@ -132,6 +151,7 @@ class LazyGroup(click.Group):
             with interruptible():
                 return super().invoke(ctx)
         except KeyboardInterrupt:
+            _interruptions.append(True)
             raise Failure("interrupted", EXIT_OTHER) from None
         except InputError as error:
             if out_of_space(error):  # as while unpacking, which is no fault of the file's

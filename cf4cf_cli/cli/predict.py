@@ -1,7 +1,5 @@
 """`cf4cf predict`: lists or ratings from a saved model."""
 
-import atexit
-import gc
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -76,7 +74,6 @@ def command(
     from cf4cf_cli.serving.model import Model
     from cf4cf_cli.serving.side_files import read_ids, read_pairs, read_titles
 
-    atexit.register(gc.freeze)  # searching the libraries for garbage at exit takes longer than one list
     _check_usage(files | {"similar": similar, "why": why, "top_n": top_n}, options)
     kind = SIMILAR if similar else RATINGS if files["pairs"] else LISTS
     target = lists_output(output or STDOUT, [model_path, *filter(None, files.values())], force, kind)

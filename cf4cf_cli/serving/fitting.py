@@ -1,6 +1,7 @@
 """Fitting one configuration on all of a user's data."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from cf4cf_cli import __version__
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import check_task, training_problem, training_set
+from cf4cf_cli.baselevel.outcomes import RunFailure
 from cf4cf_cli.baselevel.recommender import Recommender, require_finite
 from cf4cf_cli.baselevel.run import estimate_memory, fit
 from cf4cf_cli.datasets.events import Events
@@ -17,6 +19,7 @@ from cf4cf_cli.datasets.reading import Reading, ReadOptions
 from cf4cf_cli.datasets.timeline import parse_period, show_time
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.machine import available_memory, usable_cpus
+from cf4cf_cli.execution.worker import Limits, Meter, Work, Worker, wait_for_any
 from cf4cf_cli.serving import storage
 from cf4cf_cli.serving.listing import naming_failures
 from cf4cf_cli.serving.model import Model
@@ -42,7 +45,7 @@ def fit_model(
             f"{show_size(free)} is free; choose a smaller model, fewer rows (--since), or a larger machine"
         )
     with using_cores(jobs or usable_cpus()), naming_failures(settings.config.name):
-        recommender = in_a_thread(lambda: _fit(reading.events, settings))
+        recommender = _fit(reading.events, settings)
     rows, clock = recommender.train.all_rows, recommender.train.clock
     about = settings.to_dict() | {
         "task": settings.protocol.task,
@@ -90,12 +93,41 @@ def check_savable(configuration: Configuration) -> None:
 
 
 def _fit(events: Events, settings: FitSettings) -> Recommender:
+    """The main thread only waits, so that it heeds a signal at once."""
+    train = in_a_thread(lambda: _training_set(events, settings))
+    # Surprise holds the interpreter's lock for a whole fit, so it needs a process that can be killed.
+    if "scikit-surprise" in settings.config.algorithm.libraries:
+        recommender = Recommender(*_in_a_process(partial(_fit_there, events, settings)), train, None)
+    else:
+        recommender = in_a_thread(lambda: fit(train, settings.config, settings.seed))
+    some = train.take(np.flatnonzero(train.user_counts)[:4])
+    for _, scores in in_a_thread(lambda: list(recommender.score_blocks(some))):
+        require_finite(scores)  # so that a model that diverged never replaces a sound one
+    train.forget()
+    return recommender
+
+
+def _training_set(events: Events, settings: FitSettings) -> TrainingSet:
     horizon = parse_period(settings.horizon) if settings.horizon else None
     train = training_set(events, settings.protocol, settings.seed, horizon)
     if problem := training_problem(train, settings.protocol):
         raise InputError(problem.reason)
-    recommender = fit(train, settings.config, settings.seed)
-    for _, scores in recommender.score_blocks(train.take(np.flatnonzero(train.user_counts)[:4])):
-        require_finite(scores)  # so that a model that diverged never replaces a sound one
-    train.forget()
-    return recommender
+    return train
+
+
+def _fit_there(events: Events, settings: FitSettings, meter: Meter) -> tuple[Configuration, Any]:
+    recommender = fit(_training_set(events, settings), settings.config, settings.seed)
+    return recommender.configuration, recommender.model
+
+
+def _in_a_process(work: Work) -> tuple[Configuration, Any]:
+    worker = Worker()
+    try:
+        worker.start(work, Limits(float("inf"), 2**63))
+        while not (result := worker.poll()):
+            wait_for_any([worker])
+    finally:
+        worker.stop()
+    if result.kind != "done":
+        raise RunFailure("algorithm", result.value)
+    return result.value

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,12 +13,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import cf4cf_cli
 from cf4cf_cli.algorithms import registry
 from cf4cf_cli.algorithms.base import Range
 from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
-from tests.helpers import training_set_of
+from tests.helpers import frame_of, training_set_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 TRAIN = training_set_of(Recipe(users=30, items=20, ratings=260).generate().matrix())
@@ -79,6 +81,44 @@ def test_the_manuals_other_examples_predict_what_they_say(own):
     plain = predictions(registry.create("surprise.SVD", {"n_factors": 3}))
     rounded = predictions(own(manual("python") + "Model = HalfStars", n_factors=3))
     np.testing.assert_array_equal(rounded, np.round(2 * plain) / 2)
+
+
+def test_the_manuals_model_serves_visitors_once_it_is_saved(tmp_path, monkeypatch):
+    (tmp_path / "manual_models.py").write_text(manual("python"), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    frame = frame_of(Recipe(users=40, items=30, ratings=400, feedback="events").generate())
+    expected = cf4cf_cli.fit(frame, "manual_models:Cooccurrence").recommend("u3")
+    cf4cf_cli.fit(frame, "manual_models:SavedCooccurrence").save("model")
+    model = cf4cf_cli.load("model", allow_import=["manual_models"])
+    assert model.recommend(history=frame.item[frame.user == "u3"]).item.equals(expected.item)
+
+
+def test_a_subclass_of_surprises_is_saved_as_arrays_or_by_its_two_methods(tmp_path, monkeypatch):
+    source = """
+        import surprise
+
+        class Plain(surprise.SVD): ...
+
+        class Unsaved(surprise.AlgoBase):
+            def estimate(self, user, item):
+                return self.trainset.global_mean + self.trainset.knows_item(item) / 4
+
+        class Saved(Unsaved):
+            def to_arrays(self):
+                return {}
+
+            @classmethod
+            def from_arrays(cls, arrays):
+                return cls()
+    """
+    (tmp_path / "subclasses.py").write_text(textwrap.dedent(source), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    frame, pairs = frame_of(Recipe(users=40, items=30, ratings=400).generate()), (["u1"] * 2, ["i1", "new"])
+    for name, allowed in ("Plain", []), ("Saved", ["subclasses"]):
+        (model := cf4cf_cli.fit(frame, f"subclasses:{name}")).save("model")
+        np.testing.assert_array_equal(cf4cf_cli.load("model", allowed).predict(*pairs), model.predict(*pairs))
+    with pytest.raises(InputError, match=r"subclasses:Unsaved, a method to_arrays"):
+        cf4cf_cli.fit(frame, "subclasses:Unsaved").save("model")
 
 
 def test_the_manual_names_every_algorithm_and_parameter():

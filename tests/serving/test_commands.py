@@ -34,11 +34,14 @@ class Rare(Unsaved):
         model.scores = arrays["scores"]
         return model
 """
-# Its fit stays for minutes in one compiled call.
+# Three fits stay for minutes: in a kernel, in LAPACK, and in a call that holds the interpreter's lock.
 STUCK = """
-import pathlib, time
+import pathlib
 import numpy as np
+from cf4cf_cli.algorithms.adapters.surprise_algorithms import BaselineOnly
 from cf4cf_cli.algorithms.ranking.popularity import MostPopular
+from cf4cf_cli.algorithms.ranking.ease import EASE
+from cf4cf_cli.algorithms.ranking.products import invert_in_place
 from cf4cf_cli.cli.main import main
 from cf4cf_cli.jit import kernel
 
@@ -49,12 +52,20 @@ def spin(steps):
         total = np.sin(total + step)
     return total
 
-def fit(self, train, seed):
-    spin(1)
-    pathlib.Path("started").touch()
-    spin(10**11)
+def stuck_in(work):
+    def fit(self, train, seed):
+        work(1)
+        pathlib.Path("started").touch()
+        work(10**11)
+    return fit
 
-MostPopular.fit = fit
+def invert(steps):
+    matrix = np.eye(2000, dtype=np.float32)
+    for _ in range(steps):
+        invert_in_place(matrix)
+
+EASE.fit = stuck_in(invert)
+MostPopular.fit, BaselineOnly.fit = stuck_in(spin), stuck_in(lambda steps: sum(range(steps)))
 main()
 """
 
@@ -214,19 +225,34 @@ def test_a_users_class_is_saved_by_two_methods_and_imported_only_when_asked(cf4c
     assert cf4cf_cli.load("shop", allow_import=["mine"]).recommend().equals(fitted.recommend())
 
 
+def test_a_fit_in_a_spawned_process_gives_the_same_model(cf4cf, monkeypatch):
+    cf4cf("fit ratings.csv --use surprise.SVD --save usual")
+    monkeypatch.setattr(worker, "START_METHOD", "spawn")
+    cf4cf("fit ratings.csv --use usual --save spawned")
+    assert cf4cf("predict spawned --jobs 2").stdout == cf4cf("predict usual").stdout
+
+
 def test_a_fit_that_would_not_fit_in_memory_is_refused_before_it_starts(cf4cf, monkeypatch):
     monkeypatch.setattr(fitting, "available_memory", lambda: 10**6)
     monkeypatch.setattr(fitting, "fit", None)
     assert "of memory" in cf4cf("fit orders.csv --use EASE --save shop", status=2).stderr
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_signal_stops_a_fit_inside_a_kernel_and_the_old_model_stays(cf4cf, name):
-    cf4cf("fit orders.csv --use MostPopular --save shop")
+@pytest.mark.skipif(sys.platform != "linux", reason="sends POSIX signals, and its patches need a fork")
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("SIGINT", "MostPopular"),
+        ("SIGTERM", "MostPopular"),
+        ("SIGHUP", "EASE"),
+        ("SIGTERM", "surprise.BaselineOnly"),
+    ],
+)
+def test_a_signal_stops_a_fit_inside_compiled_code_and_the_old_model_stays(cf4cf, name, use):
+    cf4cf(f"fit ratings.csv --use {use} --save shop")
     Path("stuck.py").write_text(STUCK)
     before = Path("shop").read_bytes()
-    words = [sys.executable, "stuck.py", "fit", "orders.csv", "--use", "shop", "--save", "shop"]
+    words = [sys.executable, "stuck.py", "fit", "ratings.csv", "--use", "shop", "--save", "shop"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, env=with_this_package()) as process:
         try:
             while process.poll() is None and not Path("started").exists():

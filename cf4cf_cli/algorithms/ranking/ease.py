@@ -80,17 +80,13 @@ class UserForm:
 
 def _regularised_inverse(rows: csr_matrix, penalties: np.ndarray) -> np.ndarray:
     """`inv(rows @ rows.T + diag(penalties))`, in single precision."""
-    from scipy.linalg import LinAlgError, inv
-
-    from cf4cf_cli.algorithms.ranking.products import gram
+    from cf4cf_cli.algorithms.ranking.products import gram, invert_in_place
 
     matrix = gram(rows)
     matrix[np.diag_indices_from(matrix)] += penalties
-    try:
-        # The transpose of a symmetric matrix is itself in Fortran order, so LAPACK needs no copy.
-        return inv(matrix.T, overwrite_a=True, check_finite=False, assume_a="pos").T
-    except LinAlgError:
-        raise ValueError("the matrix is singular in single precision; raise regularization") from None
+    if not invert_in_place(matrix):
+        raise ValueError("the matrix is singular in single precision; raise regularization")
+    return matrix
 
 
 class ItemRegression(Decaying):

@@ -1,6 +1,9 @@
 """Products of sparse matrices, for the neighbourhood and linear models. None holds more than it returns."""
 
+import ctypes
+
 import numpy as np
+from numba.extending import get_cython_function_address
 from scipy.sparse import csr_matrix, vstack
 
 from cf4cf_cli.jit import kernel
@@ -10,6 +13,7 @@ Csr = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _INFINITY_BITS = 0x7F800000
 _ROWS_FOR_A_THREAD = 1024
+_TINY = np.float32(1e-12)
 
 
 def arrays(matrix: csr_matrix) -> Csr:
@@ -46,6 +50,30 @@ def spread_columns(block: np.ndarray, columns: np.ndarray, width: int) -> np.nda
 def gram(matrix: csr_matrix) -> np.ndarray:
     """`matrix @ matrix.T`, dense."""
     return dense_product(matrix, matrix.T.tocsr())
+
+
+def invert_in_place(matrix: np.ndarray) -> bool:
+    """Of a positive definite matrix in single precision; False if it is not one.
+
+    SciPy's own wrappers of LAPACK hold the interpreter's lock, so for minutes no signal would be heeded.
+    """
+    size, failure = ctypes.c_int(len(matrix)), ctypes.c_int()
+    for name in "spotrf", "spotri":
+        address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+        routine = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
+        routine(b"L", ctypes.byref(size), matrix.ctypes.data, ctypes.byref(size), ctypes.byref(failure))
+        if failure.value:
+            return False
+    _mirror_upper(matrix)  # which is the lower half in LAPACK's order
+    return True
+
+
+@kernel
+def _mirror_upper(matrix: np.ndarray) -> None:
+    for first in range(0, len(matrix), 16):  # a few rows at a time, so that each write fills a cache line
+        for column in range(first, len(matrix)):
+            for row in range(first, min(first + 16, column)):
+                matrix[column, row] = matrix[row, column]
 
 
 def quadratic_forms(rows: csr_matrix, matrix: np.ndarray) -> np.ndarray:
@@ -85,7 +113,7 @@ def nearest(
         np.empty(capacity + 1, np.int32),
         np.empty(capacity + 1, np.float32),
     )
-    norms = row_norms.astype(np.float32), np.maximum(column_norms, 1e-12).astype(np.float32, copy=False)
+    norms = row_norms.astype(np.float32), column_norms.astype(np.float32, copy=False)
     _keep_nearest(arrays(left), arrays(right), paths, selves, *norms, np.float32(shrinkage), count, kept)
     starts, columns, values = kept
     return csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), shape=(n_rows, n_columns))
@@ -145,23 +173,27 @@ def _keep_nearest(
     starts, kept_columns, kept_values = kept
     size = len(column_norms)
     sums = np.zeros(size, np.float32)
-    every_column = np.arange(size).astype(np.uint32)
+    every_column = np.empty(size if len(paths) and 2 * paths.max() > size else 0, np.uint32)
+    for column in range(len(every_column)):
+        every_column[column] = column
     reached, similarities = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
     starts[0] = 0
     for row in range(len(row_norms)):
         _add_sparse_row(left, row, right, sums)
         if selves[row] >= 0:
             sums[selves[row]] = 0
-        row_norm = max(row_norms[row], np.float32(1e-12))
+        row_norm = max(row_norms[row], _TINY)
         if 2 * paths[row] > size:  # sweeping the whole row, which vectorises, beats retracing its paths
             columns, length = every_column, size
             for column in range(size):
-                similarities[column] = sums[column] / (row_norm * column_norms[column] + shrinkage)
+                similarities[column] = sums[column] / (
+                    row_norm * max(column_norms[column], _TINY) + shrinkage
+                )
                 sums[column] = 0
         else:
             columns, length = reached, _collect(left, row, right, sums, reached, similarities)
             for place in range(length):
-                similarities[place] /= row_norm * column_norms[reached[place]] + shrinkage
+                similarities[place] /= row_norm * max(column_norms[reached[place]], _TINY) + shrinkage
         start = starts[row]
         taken = _take_largest(
             similarities[:length], columns, count, kept_values[start:], kept_columns[start:]
