@@ -11,8 +11,7 @@ from cf4cf_cli.metalevel.features import quantiles, weighted_ratings
 from cf4cf_cli.metalevel.metafeatures import TIME_FEATURES
 
 FEATURES = (*TIME_FEATURES, "U.count.mean", "I.count.mean", "I.count.gini")
-SHRINKAGE = 30.0  # learnt starting weights deserve more trust than neutral ones
-_REACH = 0.3  # in quantiles: a log whose metafeatures differ by this much counts 1 ÷ e
+_REACH = 0.2  # in quantiles: a log whose metafeatures differ by this much counts 1 ÷ e
 
 
 def with_starting_weights(
@@ -41,5 +40,4 @@ def with_starting_weights(
     # Nine logs of one family are not nine times the evidence.
     weights = np.exp(-squares / _REACH**2) / np.sqrt(families.map(families.value_counts()).to_numpy(float))
     means = weighted_ratings(weights, learnt.to_numpy(), np.zeros(1)).round(3).tolist()
-    start = {"starting_weights": dict(zip(learnt.columns, means, strict=True))}
-    return blend.fixed({"shrinkage": blend.params.get("shrinkage", SHRINKAGE)} | start)
+    return blend.fixed({"starting_weights": dict(zip(learnt.columns, means, strict=True))})

@@ -55,7 +55,10 @@ CLASSES = {
         f"{_BY_USER_AND_ITEM}; lengths float[users]",
     ),
     "blend": ("algorithms.ranking.blend:BlendModel", "item_scores float[items]"),
-    "blend evidence": ("algorithms.ranking.evidence:Evidence", "items *float[items]; length count"),
+    "blend evidence": (
+        "algorithms.ranking.evidence:Evidence",
+        "items *float[items]; tastes float[items, k]; length count",
+    ),
     "link": ("algorithms.rating.models:Link", ""),
     "side": ("algorithms.rating.models:Side", "biases float[n]; factors float[n, k]"),
     "rating factors": (

@@ -12,36 +12,61 @@ from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms import registry
 from cf4cf_cli.algorithms.base import Algorithm, Range
-from cf4cf_cli.algorithms.ranking.evidence import Candidates, Evidence, Features, lists_own_items, look_up
-from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_weights, softmax
+from cf4cf_cli.algorithms.ranking.evidence import (
+    BOUGHT_BEFORE,
+    HISTORY,
+    KINDS,
+    TRENDING,
+    Evidence,
+    kind_of,
+    lists_own_items,
+    look_up,
+)
+from cf4cf_cli.algorithms.ranking.features import COUNTS, Features
+from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_weights, softmax, variances
 from cf4cf_cli.algorithms.training import NEW, Histories, Holdout, TestSet, TrainingSet
 from cf4cf_cli.datasets.events import ROW_FIELDS, Shape
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.hashing import derive_seed, digest
 from cf4cf_cli.settings import Settings
 
-HISTORY, TRENDING, BOUGHT_BEFORE = REASONS = ("history", "trending", "bought before")
 UNLEARNT = "no held-out rows had a hit to learn from, so it keeps its starting weights"
 
-IN_TIME = [
+IN_TIME: list[dict[str, Any]] = [
     {"name": "next", "use": "Sequential", "params": {"history_decay": 0.5}},
     {"name": "soon", "use": "Sequential", "params": {"history_decay": 0.9}},
-    {"name": "walk", "use": "RP3beta", "params": {"half_life": 4, "alpha": 0.6, "neighbours": 100}},
-    {"name": "peers", "use": "UserKNN", "params": {"half_life": 1, "history_half_life": 4}},
+    {
+        "name": "walk",
+        "use": "RP3beta",
+        "params": {"half_life": 8, "alpha": 0.6, "beta": 0.2, "neighbours": 150},
+    },
+    {"name": "peers", "use": "UserKNN", "params": {"neighbours": 150, "half_life": 6}},
+    {
+        "name": "linear",
+        "use": "SLIM",
+        "params": {
+            "regularization": 60,
+            "dropout": 0.5,
+            "user_damping": 0.4,
+            "neighbours": 50,
+            "half_life": 8,
+        },
+    },
 ]
-AT_RANDOM = [
+AT_RANDOM: list[dict[str, Any]] = [
     {"use": "SLIM", "params": {"regularization": 80, "dropout": 1, "user_damping": 0.5}},
     {"use": "RP3beta"},
     {"use": "UserKNN"},
     {"use": "iALS", "params": {"factors": 32, "epochs": 6}},
 ]
-FOR_REPEATS = [{"use": "BuyAgain"}]
+FOR_REPEATS: list[dict[str, Any]] = [{"use": "BuyAgain"}]
 
 _MISSES = 30  # about how many of a user's other candidates are sampled to stand for all of them
 _FOR_NEW_USERS = 500  # candidates
-_OLDER = 0.7  # the weight of a window, as a share of the next one's
+_OLDER = 0.8  # the weight of a window, as a share of the next one's
 _ENOUGH = 4000  # users with a hit, after which no more holdouts are needed
 _LEAST_WINDOWS = 2
+_ITEMS_AT_ONCE = 2**15
 _CACHE_BYTES = 200 * 2**20
 
 _examples_by_content: dict[str, Examples] = {}  # the most recently used last
@@ -72,7 +97,9 @@ class Blend(Algorithm):
 
     A user's candidates are each member's best items and the popular ones. A candidate with the features x
     has the share exp(w · x) ÷ Σ exp(w · x′) among them. The weights maximise Σ gain × log share over the
-    holdouts' hits, less ½ shrinkage ‖w − starting_weights‖². A hit's gain is 1 ÷ its user's ideal DCG@10.
+    holdouts' hits, less ½ Σ penalty × (w − starting weight)². A hit's gain is 1 ÷ √(its user's ideal DCG@10).
+    The penalty is `shrinkage` for popularity and the trends. For any other feature it is that × (1 + 5 × its
+    variance), doubled if it describes the item alone.
     """
 
     task = "ranking"
@@ -82,7 +109,7 @@ class Blend(Algorithm):
         None, min_length=1, max_length=30
     )  # by default, some that suit the data
     starting_weights: dict[str, float] = Field(default_factory=dict)  # by feature; the others start neutral
-    shrinkage: float = Field(10, gt=0)
+    shrinkage: float = Field(15, gt=0)
     candidates: int = Field(50, ge=1, le=10_000)  # from each member, and twice as many popular items
     windows: int = Field(6, ge=0, le=20)  # the most holdouts to learn from
     users: int = Field(3000, ge=1)  # the most to learn from in each
@@ -120,21 +147,31 @@ class Blend(Algorithm):
         members = self.members_for(train)
         parts = self._learning_examples(train, members)
         evidence = self._evidence(train, members, seed)
-        for_new_users = _new_user_features(evidence, train, np.arange(train.n_items))
-        names = tuple(for_new_users)
-        weights = np.array([self.starting_weights.get(name, _neutral(name, names)) for name in names])
+        names = tuple(evidence.for_new_user(train, np.arange(1)))
+        weights = {name: self.starting_weights.get(name, _neutral(name, names)) for name in names}
+        note = UNLEARNT
         if parts:
-            older = _OLDER if train.is_temporal else 1
-            examples = Examples.joined(parts, [older**age for age in range(len(parts))], names)
-            weights = fit_weights(examples, weights, np.full(len(names), self.shrinkage))
-        by_name = dict(zip(names, weights.tolist(), strict=True))
-        item_scores = softmax(_weighted_sum(by_name, for_new_users), np.array([train.n_items]))
-        note = _account(by_name, examples, len(parts), train.is_temporal) if parts else UNLEARNT
-        return BlendModel(evidence, by_name, item_scores, note)
+            ages = np.arange(len(parts)) * train.is_temporal
+            examples, start = (
+                Examples.joined(parts, list(_OLDER**ages), names),
+                np.array(list(weights.values())),
+            )
+            penalties = self.shrinkage * _caution(examples, start)
+            weights = dict(zip(names, fit_weights(examples, start, penalties).round(4).tolist(), strict=True))
+            note = _account(weights, examples, len(parts), train.is_temporal)
+        blocks = np.array_split(np.arange(train.n_items), 1 + train.n_items // _ITEMS_AT_ONCE)
+        for_new_users = [_weighted_sum(weights, evidence.for_new_user(train, items)) for items in blocks]
+        return BlendModel(
+            evidence, weights, softmax(np.concatenate(for_new_users), np.array([train.n_items])), note
+        )
 
     def members_for(self, train: TrainingSet) -> dict[str, Algorithm]:
-        defaults = (IN_TIME if train.is_temporal else AT_RANDOM) + FOR_REPEATS * lists_own_items(train)
-        return self._algorithms(self.members or defaults)
+        if self.members:
+            return self._algorithms(self.members)
+        defaults = (
+            [it for it in IN_TIME if _is_affordable(it["use"], train)] if train.is_temporal else AT_RANDOM
+        )
+        return self._algorithms(defaults + FOR_REPEATS * lists_own_items(train))
 
     def _algorithms(self, entries: list[Any]) -> dict[str, Algorithm]:
         members = map(Member.model_validate, entries)
@@ -182,7 +219,7 @@ class BlendModel:
         return csr_matrix((shares, candidates.items, np.append(0, np.cumsum(sizes))), histories.matrix.shape)
 
     def reasons(self, histories: Histories, items: np.ndarray) -> np.ndarray:
-        """For listed items (users × length), which of `REASONS` lifts each most above other candidates.
+        """For listed items (users × length), which of `KINDS` lifts each most above other candidates.
 
         An item that was no candidate is there for its popularity, and `NO_ITEM` has the reason "".
         """
@@ -193,17 +230,31 @@ class BlendModel:
         wanted = np.arange(histories.n_users)[:, np.newaxis] * histories.n_items + items
         places = np.searchsorted(keys, wanted)
         kinds = np.where(
-            keys[places] == wanted, np.append(lifts.argmax(axis=0), 0)[places], REASONS.index(TRENDING)
+            keys[places] == wanted, np.append(lifts.argmax(axis=0), 0)[places], KINDS.index(TRENDING)
         )
-        kinds[histories.user_counts == 0] = REASONS.index(TRENDING)
-        return np.where(items < 0, "", np.array(REASONS, object)[kinds])
+        kinds[histories.user_counts == 0] = KINDS.index(TRENDING)
+        return np.where(items < 0, "", np.array(KINDS, object)[kinds])
+
+
+def _is_affordable(use: str, train: TrainingSet) -> bool:
+    """On a large log, a default member is left out where it would cost more than all the others."""
+    if use == "SLIM":
+        return train.matrix.nnz <= 250_000 and train.n_items <= 20_000
+    if use == "RP3beta":
+        return np.square(train.user_counts, dtype=float).sum() <= 2e8  # the steps of a fit
+    if use == "UserKNN":
+        return (
+            np.square(train.item_counts, dtype=float).sum() <= 1e5 * train.n_users
+            and train.n_users <= 100_000
+        )
+    return True
 
 
 def _lifts(weights: dict[str, float], features: Features, users: np.ndarray) -> np.ndarray:
-    """`REASONS` × candidates: what each kind of evidence adds, beyond its mean for the user."""
-    lifts = np.zeros((len(REASONS), len(users)))
+    """`KINDS` × candidates: what each kind of evidence adds, beyond its mean for the user."""
+    lifts = np.zeros((len(KINDS), len(users)))
     for name, values in features.items():
-        lifts[REASONS.index(_kind(name))] += weights[name] * values
+        lifts[KINDS.index(kind_of(name))] += weights[name] * values
     for lift in lifts:
         lift -= np.bincount(users, lift)[users] / np.bincount(users)[users]
     if "had" in features:  # whatever its members see in an item that a user had, they see because of that
@@ -216,36 +267,40 @@ def _lifts(weights: dict[str, float], features: Features, users: np.ndarray) -> 
 
 
 def _account(weights: dict[str, float], examples: Examples, holdouts: int, in_time: bool) -> str:
-    """Each kind of evidence's share of what lifted the hits above the other candidates."""
-    starts, stands_for = np.cumsum(examples.sizes) - examples.sizes, np.exp(examples.offsets)
-    usual = np.add.reduceat(examples.gains, starts) / np.add.reduceat(stands_for, starts)
-    excess = examples.features @ (examples.gains - stands_for * np.repeat(usual, examples.sizes))
+    """Each kind of evidence's share of how much less likely the hits would be without it."""
     phrases = {
         HISTORY: "the user's history",
         TRENDING: "what is trending" if in_time else "what is popular",
         BOUGHT_BEFORE: "what the user had before",
     }
-    lifts = dict.fromkeys(phrases.values(), 0.0)
-    for name, amount in zip(examples.names, excess, strict=True):
-        lifts[phrases[_kind(name)]] += weights[name] * amount
-    total = sum(max(lift, 0) for lift in lifts.values())
-    shares = [
-        f"{it} ({lifts[it] / total:.0%})"
-        for it in sorted(lifts, key=lambda it: -lifts[it])
-        if lifts[it] > total / 200
-    ]
+
+    def loss(without: str) -> float:
+        kept = np.array([weights[name] * (kind_of(name) != without) for name in examples.names])
+        return examples.loss(examples.shares(kept))
+
+    gains = sorted(
+        ((max(loss(kind) - loss(""), 0), phrase) for kind, phrase in phrases.items()), reverse=True
+    )
+    total = sum(gain for gain, _ in gains)
+    shares = [f"{phrase} ({gain / total:.0%})" for gain, phrase in gains if gain > total / 200]
     source = ("earlier window" if in_time else "random fold") + "s" * (holdouts > 1)
     return f"leans on {', '.join(shares) or 'nothing in particular'}; learnt on {holdouts} {source}"
 
 
-def _kind(name: str) -> str:
-    if name.startswith(("member ", "unusual ")):
-        return HISTORY
-    return BOUGHT_BEFORE if name.startswith("had") or name.endswith("× had") else TRENDING
+def _caution(examples: Examples, start: np.ndarray) -> np.ndarray:
+    """Each feature's penalty, as a multiple of the shrinkage."""
+    # What holds for all the users of an item is one fact, not one for each hit, so it is trusted less.
+    is_of_item = np.array([kind_of(name) == TRENDING for name in examples.names])
+    # The plain counts must stay free to find the log's own time scale.
+    return np.where(
+        np.isin(examples.names, COUNTS), 1, (1 + is_of_item) * (1 + 5 * variances(examples, start))
+    )
 
 
 def _neutral(name: str, names: tuple[str, ...]) -> float:
-    """Every member counts alike, and popularity, recent if there are times, settles what they leave open."""
+    """Every member counts alike, recent repeats come early, and popularity settles what they leave open."""
+    if name == "had: lately 3":
+        return 1
     if name.startswith("member ") and " × " not in name:
         return 4 / sum(other.startswith("member ") and " × " not in other for other in names)
     return 0.5 * (name == ("trend 0.5" if "trend 0.5" in names else "popularity"))
@@ -258,18 +313,12 @@ def _weighted_sum(weights: dict[str, float], features: Features) -> np.ndarray:
     return total
 
 
-def _new_user_features(evidence: Evidence, train: TrainingSet, items: np.ndarray) -> Features:
-    zeros, members = np.zeros(len(items), np.intp), len(evidence.members)
-    scores, tops = np.zeros((members, len(items)), np.float32), np.zeros((members, 1), np.float32)
-    return evidence.features(train.take(np.array([NEW])), Candidates(zeros, items, zeros, scores, tops))
-
-
 def _gains(test: TestSet, n_items: int) -> csr_matrix:
-    """Test users × items: what a hit at the top of the list would add to the user's NDCG@10."""
+    """Test users × items. NDCG would give a hit 1 ÷ ideal, but the root of that learns with less noise."""
     counts = np.diff(test.starts)
     ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[counts.clip(1, 10) - 1]
     users, is_listable = np.repeat(np.arange(len(counts)), counts), test.items != NEW
-    entries = 1 / ideal[users[is_listable]], (users[is_listable], test.items[is_listable])
+    entries = ideal[users[is_listable]] ** -0.5, (users[is_listable], test.items[is_listable])
     return csr_matrix(entries, (len(counts), n_items), np.float32)
 
 
@@ -298,7 +347,7 @@ def _examples(evidence: Evidence, holdout: Holdout, most_users: int) -> Examples
     popular = evidence.popular.items[:_FOR_NEW_USERS]
     wanted = (~is_known @ gains)[popular] * ((len(chosen) + 1) / (len(usable) + 1))
     if wanted.any():
-        values = np.array(list(_new_user_features(evidence, train, popular).values()), np.float32)
+        values = np.array(list(evidence.for_new_user(train, popular).values()), np.float32)
         offsets = np.zeros(len(popular), np.float32)
         parts.append(
             Examples(tuple(features), values, np.array([len(popular)]), wanted.astype(np.float32), offsets)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 _MOST_STEPS = 25
-_TOLERANCE = 0.02  # of the loss, which is about a log-likelihood
+_GROUPS_AT_ONCE = 64  # their features stay in the processor's cache
+_TOLERANCE = 0.05  # of the loss, which is about a log-likelihood
 
 
 class Examples(NamedTuple):
@@ -16,6 +17,12 @@ class Examples(NamedTuple):
     sizes: np.ndarray  # of the groups
     gains: np.ndarray  # what each candidate would have earned; each group has some
     offsets: np.ndarray  # the logarithm of how many candidates each stands for
+
+    def shares(self, weights: np.ndarray) -> np.ndarray:
+        return softmax(weights.astype(np.float32) @ self.features + self.offsets, self.sizes)
+
+    def loss(self, shares: np.ndarray) -> float:
+        return -float(np.sum(self.gains * np.log(shares), dtype=float))
 
     @classmethod
     def joined(cls, parts: list["Examples"], weights: list[float], names: tuple[str, ...]) -> "Examples":
@@ -46,24 +53,23 @@ def softmax(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return powers / np.repeat(np.add.reduceat(powers, starts), sizes)
 
 
+def variances(examples: Examples, weights: np.ndarray) -> np.ndarray:
+    """Of each feature within a group, where the candidates are drawn by their shares under these weights."""
+    return _derivatives(examples, examples.shares(weights))[1].diagonal() / examples.gains.sum()
+
+
 def fit_weights(examples: Examples, start: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """Minimise −Σ gain × log softmax(offset + w · x) + ½ Σ penalty × (w − start)², by Newton steps."""
-    _, features, sizes, gains, offsets = examples
-    starts = np.cumsum(sizes) - sizes
-    totals = np.add.reduceat(gains, starts)
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        shares = softmax(weights.astype(np.float32) @ features + offsets, sizes)
-        return penalties @ (weights - start) ** 2 / 2 - np.sum(gains * np.log(shares), dtype=float), shares
+        shares = examples.shares(weights)
+        return penalties @ (weights - start) ** 2 / 2 + examples.loss(shares), shares
 
     weights = start.astype(float)
     loss, shares = evaluate(weights)
     for _ in range(_MOST_STEPS):
-        expected = shares * np.repeat(totals, sizes)
-        gradient = features @ (expected - gains) + penalties * (weights - start)
-        centred = features - np.repeat(np.add.reduceat(features * shares, starts, axis=1), sizes, axis=1)
-        centred *= np.sqrt(expected)
-        curvature = (centred @ centred.T).astype(float)
+        gradient, curvature = _derivatives(examples, shares)
+        gradient += penalties * (weights - start)
         # The small extra term keeps the matrix positive definite in spite of single precision.
         step = np.linalg.solve(curvature + np.diag(penalties + 1e-5 * curvature.diagonal()), gradient)
         if gradient @ step < _TOLERANCE:
@@ -77,3 +83,18 @@ def fit_weights(examples: Examples, start: np.ndarray, penalties: np.ndarray) ->
             break
         weights, loss, shares = weights - step, new_loss, new_shares
     return weights
+
+
+def _derivatives(examples: Examples, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient and the Hessian of the loss, without its penalty."""
+    names, features, sizes, gains, _ = examples
+    bounds = np.append(0, np.cumsum(sizes))
+    expected = shares * np.repeat(np.add.reduceat(gains, bounds[:-1]), sizes)
+    curvature = np.zeros((len(names), len(names)))
+    for first in range(0, len(sizes), _GROUPS_AT_ONCE):
+        edges = bounds[first : first + _GROUPS_AT_ONCE + 1]
+        span = slice(edges[0], edges[-1])
+        means = np.add.reduceat(features[:, span] * shares[span], edges[:-1] - edges[0], axis=1)
+        centred = (features[:, span] - np.repeat(means, np.diff(edges), axis=1)) * np.sqrt(expected[span])
+        curvature += centred @ centred.T
+    return (features @ (expected - gains)).astype(float), curvature
