@@ -90,6 +90,25 @@ def top_of_product(
     return _decoded(keys, order)
 
 
+def first_items(excluded: csr_matrix, order: TieOrder, length: int) -> np.ndarray:
+    """Each user's list when all scores are equal. Few users need more than the start of the order."""
+    items = np.full((excluded.shape[0], length), NO_ITEM, np.int32)
+    users, width = np.arange(len(items)), min(2 * length, len(order.items))
+    while len(users):
+        places = order.places[excluded.indices]
+        entries = np.flatnonzero((places >= 0) & (places < width))
+        is_open = np.ones((len(users), width), bool)
+        is_open[np.searchsorted(excluded.indptr, entries, "right") - 1, places[entries]] = False
+        ranks = is_open.cumsum(axis=1, dtype=np.int32)
+        rows, columns = np.nonzero(is_open & (ranks <= length))
+        items[users[rows], ranks[rows, columns] - 1] = order.items[columns]
+        if width == len(order.items):
+            break
+        is_short = ranks[:, -1] < length
+        users, excluded, width = users[is_short], excluded[is_short], min(2 * width, len(order.items))
+    return items
+
+
 def spares_kernels(shape: tuple[int, int]) -> bool:
     """Whether numpy would be done with this many users × items long before numba has loaded."""
     is_small = shape[0] <= _FEW_USERS and shape[0] * shape[1] <= _FEW_CELLS

@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 from cf4cf_cli.algorithms.adapters.calling import ByUser
 from cf4cf_cli.algorithms.base import FLOAT_BYTES
 from cf4cf_cli.algorithms.ranking.popularity import Popularity
-from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, top_items
+from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, first_items, top_items
 from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.outcomes import RunFailure
@@ -60,7 +60,7 @@ class Recommender:
             lists.items[positions], lists.scores[positions] = self._best_items(block, order, length)
         if self.fallback_scores is not None and len(others := np.flatnonzero(~is_personal)):
             excluded = histories.take(others).excluded
-            items = top_items(csr_matrix(excluded.shape, dtype=np.float32), excluded, order, length).items
+            items = first_items(excluded, order, length)
             lists.items[others] = items
             lists.scores[others] = np.where(items == NO_ITEM, 0, self.fallback_scores[items])
         return lists

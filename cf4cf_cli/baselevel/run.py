@@ -11,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 from cf4cf_cli.algorithms.base import Algorithm, Task
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.evaluation import evaluate
 from cf4cf_cli.baselevel.folds import Fold, prepare_fold
 from cf4cf_cli.baselevel.outcomes import RunFailure, RunResult
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
@@ -106,6 +105,8 @@ def _thread_pools(_loaded_for: type[Algorithm]) -> ThreadpoolController:
 
 
 def _fit_and_evaluate(fold: Fold, configuration: Configuration) -> RunResult:
+    from cf4cf_cli.baselevel.evaluation import evaluate  # it loads numba, which a fit may not need
+
     pools = _thread_pools(type(configuration.algorithm))
     start = time.process_time()
     with fold.train.borrowing() as borrowed:

@@ -24,6 +24,7 @@ jobs_option = click.option(
 allow_import_option = click.option(
     "--allow-import", multiple=True, metavar="MODULE", help="Let a saved model import this module of yours."
 )
+_ITEM_FILES = ("items", "exclude_items")
 _CLASHES = {
     "similar": ("users", "history", "pairs", "why"),
     "pairs": ("users", "items", "exclude_items", "top_n", "why"),
@@ -92,12 +93,7 @@ def command(
         pairs = read_pairs(path, model)
         click.echo(writer.ratings(*pairs, model.ratings(*pairs, history)), err=True)
         return
-    allowed, denied = (
-        _note_unknown(path, read_ids(path, "item", model), "item", model, "they are ignored")
-        if path
-        else None
-        for path in (files["items"], files["exclude_items"])
-    )
+    allowed, denied = (_item_codes(files[name], model, name == "exclude_items") for name in _ITEM_FILES)
     listing = Listing(model.recommender, top_n or 10, allowed_items(model.recommender, allowed, denied), why)
     users = read_ids(files["users"], "user", model) if files["users"] else None
     if files["users"] and not history:
@@ -116,6 +112,14 @@ def _check_usage(given: dict[str, object], options: ReadOptions) -> None:
     if options.model_fields_set and not given["history"]:
         flag = min(options.model_fields_set).replace("_", "-")
         raise InputError(f"--{flag} says how to read --history; give that, or remove --{flag}")
+
+
+def _item_codes(path: Path | None, model: "Model", may_be_empty: bool) -> "np.ndarray | None":
+    from cf4cf_cli.serving.side_files import read_ids
+
+    if path is None:
+        return None
+    return _note_unknown(path, read_ids(path, "item", model, may_be_empty), "item", model, "they are ignored")
 
 
 def _note_unknown(path: Path, ids: "pa.Array", role: str, model: "Model", outcome: str) -> "np.ndarray":

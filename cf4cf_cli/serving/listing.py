@@ -1,12 +1,13 @@
 """Lists for users, with their reasons, and for items: in the model's codes, and on the file's scale."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
 
 from cf4cf_cli.algorithms.ranking.popularity import OwnItems, Popularity
 from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, load_kernels, top_items
@@ -15,6 +16,7 @@ from cf4cf_cli.baselevel.outcomes import RunResult
 from cf4cf_cli.baselevel.recommender import Recommender
 from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
 from cf4cf_cli.errors import InputError
+from cf4cf_cli.execution.machine import usable_cpus
 from cf4cf_cli.serving.audience import GivenHistories
 from cf4cf_cli.serving.parts import is_built_in
 from cf4cf_cli.threads import in_threads
@@ -75,21 +77,18 @@ class Listing:
     ) -> Iterator[Result]:
         """`work` on consecutive blocks of `count` positions. They are the same for any `jobs`."""
         length = min(self.length, self.recommender.train.n_items)
-        size = max(1, min(_MOST_AT_ONCE, _LINES_AT_ONCE // length, max(256, count // 16)))
+        size = max(1, min(_MOST_AT_ONCE, _LINES_AT_ONCE // length, max(512, count // 16)))
         blocks = (np.arange(start, min(start + size, count)) for start in range(0, count or 1, size))
-        with naming_failures(self.recommender.configuration.name):
+        model = self.recommender.model
+        with naming_failures(self.recommender.configuration.name), ExitStack() as stack:
             if count <= 1:
                 yield from map(work, blocks)
-            elif count <= size or not is_built_in(self.recommender.model):  # a user's may not bear threads
-                yield from in_threads(work, blocks, 1)
-            else:
-                from threadpoolctl import threadpool_limits
-
-                from cf4cf_cli.execution.machine import usable_cpus
-
-                load_kernels()
-                with threadpool_limits(1):
-                    yield from in_threads(work, blocks, jobs or usable_cpus())
+                return
+            if count > size and not isinstance(model, Popularity):
+                load_kernels()  # now, so that all the blocks take one path
+                stack.enter_context(threadpool_limits(1))
+            is_safe = is_built_in(model)  # a user's class may not bear threads
+            yield from in_threads(work, blocks, (jobs or usable_cpus()) if is_safe else 1)
 
     def _alone(self, items: np.ndarray, value: float | None = None) -> Histories:
         """A visitor for each item, who has just had it, and cannot be offered it."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.datasets.reading import find_id_column, normalize_ids, read_table
@@ -14,11 +15,28 @@ from cf4cf_cli.serving.audience import codes_of
 from cf4cf_cli.serving.list_files import taken
 from cf4cf_cli.serving.model import Model
 
+_MOST_TITLE_LINES = 10
+_OWN_COLUMNS = ("user", "source", "item", "rank", "score", "prediction", "why", "why_item")
 
-def read_ids(path: Path, role: str, model: Model) -> pa.Array:
+
+def read_ids(path: Path, role: str, model: Model, may_be_empty: bool = False) -> pa.Array:
     """The distinct users or items of a file that has one on each line, or a column of them."""
-    table = read_table(path)
-    return _ids(table, _place(table, role, model, path), role, model).unique()
+    try:
+        table = read_table(path)
+    except InputError as error:
+        if may_be_empty and str(error).endswith("has no rows of data"):
+            return _known(role, model)[:0]
+        raise
+    ids = normalize_ids(table.column(_place(table, role, model, path)))
+    if table.column_names == [""]:
+        ids = ids[_header_lines(ids, role, model) :]
+    elif (
+        table.num_columns == 1
+        and find_id_column(table, role) is None
+        and table.column_names[0] in _known(role, model).to_pylist()
+    ):
+        ids = pa.concat_arrays([pa.array(table.column_names), ids])  # it only looked like a header
+    return ids.filter(pc.binary_length(ids).cast(pa.bool_())).unique()
 
 
 def read_pairs(path: Path, model: Model) -> tuple[pa.Array, pa.Array]:
@@ -41,12 +59,12 @@ def read_titles(path: Path, model: Model) -> dict[str, pa.Array]:
     if (rows == NEW).all():
         raise InputError(f"{path} has none of the model's items; head the column of their ids 'item'")
     titles: dict[str, pa.Array] = {}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        name = name or "title"
-        while name in (*titles, "user", "source", "item", "rank", "score", "rating", "why", "why_item"):
-            name = f"item_{name}"
-        titles[name if len(titles) != place else "item"] = taken(column.combine_chunks(), rows)
-    del titles["item"]
+    for at, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        if at != place and (name or any(column.to_pylist())):  # a trailing separator makes an empty column
+            name = name or "title"
+            while name in (*titles, *_OWN_COLUMNS):
+                name = f"item_{name}"
+            titles[name] = taken(column.combine_chunks(), rows)
     return titles
 
 
@@ -71,11 +89,16 @@ def _place(table: pa.Table, role: str, model: Model, path: Path) -> int:
     return int(np.argmax(found))
 
 
-def _ids(table: pa.Table, place: int, role: str, model: Model) -> pa.Array:
-    """A lone column's first line is an id if the model knows it, and a header if it reads like one."""
-    ids = normalize_ids(table.column(place))
-    if table.num_columns == 1:
-        known, header = _known(role, model), table.column_names[0]
-        if header and header in known.to_pylist() and find_id_column(table, role) is None:
-            ids = pa.concat_arrays([pa.array([header]), ids])
-    return ids.filter(pa.compute.binary_length(ids).cast(pa.bool_()))
+def _header_lines(ids: pa.Array, role: str, model: Model) -> int:
+    """Of a lone column: up to a line that names the role, if no known id comes before that."""
+    first = ids[:_MOST_TITLE_LINES]
+    for place, code in enumerate(codes_of(first, _known(role, model))):
+        if code != NEW:
+            break
+        text = first[place].as_py()
+        if (
+            not any(map(str.isdigit, text))
+            and find_id_column(pa.Table.from_arrays([first], [text]), role) == 0
+        ):
+            return place + 1
+    return 0

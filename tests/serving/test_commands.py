@@ -147,6 +147,7 @@ def test_bad_input_exits_2_with_the_remedy(cf4cf, line, message):
     [
         "u7\nnobody\nu3\nu7\n",
         "\ufeffCustomer ID\r\nu7\r\n\r\n nobody \r\nu3",
+        "Monthly report\n\ncustomer\nu7\nnobody\nu3\n",
         "town;customer\nRome;u7\nOslo;nobody\nBern;u3\n",
         "Rome,u7\nOslo,nobody\nBern,u3\n",
     ],
@@ -196,6 +197,16 @@ def test_titles_and_reasons_join_the_lists_and_stay_text(cf4cf, orders):
     for _ in range(2):
         cf4cf("predict shop --similar --top-n 2 --output similar.tsv")
     assert pd.read_csv("similar.tsv", sep="\t").groupby("source").size().tolist() == [2] * 60
+
+
+def test_nothing_may_be_out_of_stock_and_titles_may_all_have_three_words(cf4cf):
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("none.txt").write_text("")
+    Path("titles.csv").write_text("item;title;\n" + "".join(f"i{n};Blue mug {n};\n" for n in range(60)))
+    lines = cf4cf("predict shop --exclude-items none.txt --titles titles.csv").lines
+    assert lines.pop("title").tolist() == ("Blue mug " + lines.item.str[1:]).tolist()
+    assert lines.equals(cf4cf("predict shop").lines)
+    assert "no rows" in cf4cf("predict shop --items none.txt", status=2).stderr
 
 
 def test_pairs_are_predicted_on_the_files_own_scale(cf4cf, ratings):

@@ -1,6 +1,7 @@
 """Lists from Python, against brute force."""
 
 import uuid
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from scipy.sparse import csr_matrix
 import cf4cf_cli
 from cf4cf_cli.algorithms import top_items as selection
 from cf4cf_cli.algorithms.ranking.models import FactorModel
-from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, top_items, top_of_product
+from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, first_items, top_items, top_of_product
 from cf4cf_cli.baselevel import run
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.errors import InputError
@@ -38,6 +39,7 @@ def test_every_way_of_selecting_agrees_with_sorting(with_numpy, seed, size, leng
     scores, excluded = sources @ weights, rng.random((5, size)) < 0.2
     order = TieOrder.by(rng.random(size)).among(rng.random(size) < 0.9)
     rest, columns = (csr_matrix(excluded), order, length), rng.permutation(size).astype(np.int32)
+    np.testing.assert_array_equal(first_items(*rest), by_sorting(0 * scores, excluded, order, length))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(selection, "spares_kernels", lambda _: with_numpy)
         for items, found in (
@@ -186,3 +188,10 @@ def test_a_bad_request_names_its_fault(orders, ratings):
 def test_the_number_of_cores_changes_no_model_and_no_list():
     frame = frame_of(Recipe(users=3000, items=2500, ratings=20_000, skew=0.3, feedback="events").generate())
     assert cf4cf_cli.top_n(frame, "ItemKNN", jobs=1).equals(cf4cf_cli.top_n(frame, "ItemKNN", jobs=3))
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], found := {})
+    assert found["visitor"].item.tolist() == [11, 13] and found["some"].user.tolist() == [1, 3, 3]

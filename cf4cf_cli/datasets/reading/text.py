@@ -92,6 +92,7 @@ def _find_dialect(lines: list[str], options: ReadOptions) -> _Dialect:
     found = [it for it in found if any(map(names_ids, rows[it][:MAX_TITLE_ROWS]))] or found
     found = [it for it in found if given or it.separator != " " or _are_cells(rows[it])]
     is_spaced = all(_SPACED.fullmatch(line.strip()) for line in lines[len(lines) > 1 :])
+    is_spaced = is_spaced and all(len(line.split()) > 1 for line in lines[:1])  # unlike `item;title`
     found = [it for it in found if (it.separator == " ") == is_spaced] or found  # spaces come last
     if len(found) > 1:
         return max(found, key=lambda it: it.consistency(lines))
