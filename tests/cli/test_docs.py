@@ -21,14 +21,20 @@ def commands(code):
     return [shlex.split(line, comments=True)[1:] for line in code.splitlines() if line.startswith("cf4cf ")]
 
 
-def test_the_tutorial_and_the_page_on_advice_run(tmp_path, monkeypatch):
+def test_the_tutorial_and_the_pages_on_advice_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for language, code in blocks(ROOT / "docs" / "tutorial.md") + blocks(ROOT / "docs" / "recommend.md"):
-        if language == "python":
-            exec(code, {})
-        for words in commands(code) if language == "sh" else []:
-            result = CliRunner().invoke(main, words, catch_exceptions=False)
-            assert result.exit_code == 0, (words, result.output)
+    for page in "tutorial", "recommend", "compare":
+        for language, code in blocks(ROOT / "docs" / f"{page}.md"):
+            if language == "python":
+                exec(code, {})
+            if language == "cron":
+                Path("lists.csv").unlink()
+            for words in commands(code.replace(" && ", "\n")) if language in ("sh", "cron") else []:
+                result = CliRunner().invoke(main, words, catch_exceptions=False)
+                assert result.exit_code == 0, (words, result.output)
+                if words[:3] == ["compare", "orders.csv", "production.csv"]:
+                    assert "is best" in result.output
+                    assert not result.output.startswith("production")
     assert all(map(Path.exists, map(Path, ["advice.html", "lists.csv", "results/study/report.html"])))
 
 
