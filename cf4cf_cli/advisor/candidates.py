@@ -119,8 +119,8 @@ class Workshop:
             if value != params[key]:
                 yield self.variant(parent, {key: value}, f"{stem}-refined")
 
-    def blend(self, leaders: Sequence[Entrant], most_work: float) -> Entrant | None:
-        """Of the best of each family, without the dearest of the runners-up if it would take more work."""
+    def blend(self, leaders: Sequence[Entrant], most_work: float) -> tuple[Entrant, Entrant] | None:
+        """A blend of the leaders, and its best member. The dearest are left out until it is affordable."""
         members = [it for it in leaders if not it.configuration.tune]
         while len(members) >= 2:
             chosen = members[:BLEND_MEMBERS]
@@ -132,10 +132,9 @@ class Workshop:
                 entries = [it.configuration.model_dump(include={"name", "use", "params"}) for it in chosen]
                 params = {"members": entries, "windows": folds}
                 folder = chosen[0].configuration.folder
-                return Entrant(
-                    Configuration(name="Blend", use="Blend", params=params, folder=folder), work, work
-                )
-            members.remove(max(chosen[1:], key=lambda it: it.work))
+                blend = Configuration(name="Blend", use="Blend", params=params, folder=folder)
+                return Entrant(blend, work, work), chosen[0]
+            members.remove(max(chosen, key=lambda it: it.work))
         return None
 
     def _side(self, configuration: Configuration) -> float:

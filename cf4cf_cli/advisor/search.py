@@ -185,20 +185,19 @@ class Search:
         ]
         if not best:
             return
-        parent = self.entrants.index(best[0])
-        if race.rounds in self._blend_rounds:
-            blend = self._workshop.blend(best, pace.work_left(race) / (1 + race.final_trials))
-            self._enter(blend, parent, *_BLEND_PRIOR)
+        most_work = pace.work_left(race) / (1 + race.final_trials)
+        if race.rounds in self._blend_rounds and (blend := self._workshop.blend(best, most_work)):
+            self._enter(*blend, *_BLEND_PRIOR)
         if race.rounds >= 2 and best[0] not in self._refined and len(self._refined) < MOST_REFINED:
             self._refined.append(best[0])
             for variant in self._workshop.refinements(best[0]):
-                self._enter(variant, parent, *_REFINEMENT_PRIOR)
+                self._enter(variant, best[0], *_REFINEMENT_PRIOR)
 
-    def _enter(self, entrant: Entrant | None, parent: int, shift: float, deviation: float) -> None:
-        if entrant and all(
-            entrant.configuration.algorithm != it.configuration.algorithm for it in self.entrants
-        ):
-            self.race.add(parent, entrant.configuration.use, entrant.work, shift, deviation)
+    def _enter(self, entrant: Entrant, parent: Entrant, shift: float, deviation: float) -> None:
+        if all(entrant.configuration.algorithm != it.configuration.algorithm for it in self.entrants):
+            self.race.add(
+                self.entrants.index(parent), entrant.configuration.use, entrant.work, shift, deviation
+            )
             self.entrants.append(entrant)
 
     def _settle_against_baseline(self, trials: TrialRunner, pace: Pace, test_folds: int) -> None:

@@ -80,12 +80,18 @@ def _count_rivals(
     tied: np.ndarray,
     places: np.ndarray,
 ) -> None:
+    # Two test items share each pass over the scores; an odd one out goes with itself.
     for row in range(len(positions)):
-        line, start = scores[row], starts[positions[row]]
-        entries = start + np.flatnonzero(items[start : starts[positions[row] + 1]] != NEW)
-        # Two test items share each pass over the scores; an odd one out goes with itself.
-        for pair in range(0, len(entries), 2):
-            first, second = entries[pair], entries[min(pair + 1, len(entries) - 1)]
+        line, start, end = scores[row], starts[positions[row]], starts[positions[row] + 1]
+        entries, count, zero = np.empty(end - start, np.int64), 0, -1
+        for entry in range(start, end):
+            # Sparse models score most items 0, and one of those is counted for all.
+            if items[entry] != NEW and (line[items[entry]] != 0 or zero < 0):
+                zero = entry if line[items[entry]] == 0 else zero
+                entries[count] = entry
+                count += 1
+        for pair in range(0, count, 2):
+            first, second = entries[pair], entries[min(pair + 1, count - 1)]
             one, other = line[items[first]], line[items[second]]
             above_one = tied_one = above_other = tied_other = np.int32(0)
             for item in range(len(line)):
@@ -96,8 +102,31 @@ def _count_rivals(
                 tied_other = np.int32(tied_other + (line[item] == other))
             above[first], tied[first] = above_one, tied_one
             above[second], tied[second] = above_other, tied_other
-        for entry in entries:
-            earlier, score, tie_place = np.int32(0), line[items[entry]], tie_places[items[entry]]
-            for item in range(len(line) if tied[entry] > 1 else 0):
-                earlier = np.int32(earlier + ((line[item] == score) & (tie_places[item] < tie_place)))
-            places[entry] = above[entry] + earlier
+        count = 0
+        for entry in range(start, end):
+            if items[entry] != NEW:
+                if line[items[entry]] == 0:
+                    above[entry], tied[entry] = above[zero], tied[zero]
+                places[entry], entries[count] = above[entry], entry
+                count += tied[entry] > 1
+        _count_earlier_ties(line, entries[:count], items, tie_places, above, places)
+
+
+@kernel
+def _count_earlier_ties(
+    line: np.ndarray,
+    entries: np.ndarray,
+    items: np.ndarray,
+    tie_places: np.ndarray,
+    above: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    for pair in range(0, len(entries), 2):
+        first, second = entries[pair], entries[min(pair + 1, len(entries) - 1)]
+        one, other = line[items[first]], line[items[second]]
+        one_place, other_place = tie_places[items[first]], tie_places[items[second]]
+        before_one = before_other = np.int32(0)
+        for item in range(len(line)):
+            before_one = np.int32(before_one + ((line[item] == one) & (tie_places[item] < one_place)))
+            before_other = np.int32(before_other + ((line[item] == other) & (tie_places[item] < other_place)))
+        places[first], places[second] = above[first] + before_one, above[second] + before_other

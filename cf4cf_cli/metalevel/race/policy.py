@@ -45,7 +45,7 @@ class Race:
         self._prior, self.families, self.work = prior, list(families), list(work)
         self.folds, self.limit, self.final_trials, self._price = folds, limit, final_trials, price
         self.results: dict[Cell, Result] = {}
-        self.rounds = 0
+        self.rounds, self._listed = 0, len(work)
         self._withdrawn: list[int] = []
         self._update()
 
@@ -136,15 +136,16 @@ class Race:
     def _challenges(self, work_left: float) -> list[Cell]:
         """One more fold, beside the leader, for those that promise the most for their work."""
         leader, cells = int(self.order[0]), list[Cell]()
-        rates = {
-            candidate: improvement / max(self.work[candidate], _SMALL_SHARE * self.limit)
-            for candidate in np.flatnonzero(self.is_entered).tolist()
-            if candidate != leader
-            and (improvement := self._improvement(candidate, leader))
-            > self._price * _LEAST_IMPROVEMENT * self._prior.unit
+        least = self._price * _LEAST_IMPROVEMENT * self._prior.unit
+        rivals = (it for it in np.flatnonzero(self.is_entered).tolist() if self._cells_to_compare(it, leader))
+        promises = {
+            it: gain for it in rivals if it != leader and (gain := self._improvement(it, leader)) > least
         }
+        rates = {it: gain / max(self.work[it], _SMALL_SHARE * self.limit) for it, gain in promises.items()}
+        # The most promising one goes first whatever its work, or cheap small gains would crowd it out.
+        greatest = max(promises, key=promises.__getitem__, default=None)
         challengers, work, final = 0, 0.0, self.final_trials * self.work[leader]
-        for candidate in sorted(rates, key=lambda it: -rates[it]):
+        for candidate in sorted(rates, key=lambda it: (it != greatest, -rates[it])):
             missing = [cell for cell in self._cells_to_compare(candidate, leader) if cell not in cells]
             more = sum(self.work[it] for it, _ in missing)
             reserve = max(final, self.final_trials * self.work[candidate])
@@ -157,8 +158,10 @@ class Race:
 
     def _improvement(self, challenger: int, leader: int) -> float:
         usual = self._posterior.expected_improvement(challenger, leader)
-        if self.is_measured[challenger] or not self._prior.is_strong[challenger]:
+        if self.is_measured[challenger] or challenger >= self._listed:
             return usual
+        if not self._prior.is_strong[challenger]:  # its variance is that of how badly it loses
+            return _UPSET_CHANCE * usual
         upset = self._posterior.expected_improvement(challenger, leader, _UPSET_DEVIATION * self._prior.unit)
         return (1 - _UPSET_CHANCE) * usual + _UPSET_CHANCE * upset
 
