@@ -108,7 +108,7 @@ class Advisor:
         self._describing_seconds = time.process_time() - start
         self.forecaster = Forecaster(self.known)
         is_familiar = (base.is_temporal, base.exclude_seen) == (is_temporal, not has_repeats)
-        limit = work_limit(len(events))
+        limit = work_limit(len(training))
         if request.budget:
             limit = max(self.deadline - time.monotonic(), 0.1) * request.jobs
         workshop = Workshop(base, self.metric, self.metafeatures, self.trial_protocol.max_test_users or 0)
@@ -176,10 +176,9 @@ class Advisor:
             return search.baseline
         if search.leader is None:
             return search.baseline if search.stopped == "settled" else search.order[0]
-        is_undecided = search.stopped == "interrupted" and not search.leader.beside(
-            search.baseline, self.metric
-        )
-        return search.leader if is_undecided or search.beats_baseline(search.leader) else search.baseline
+        winner = search.winner
+        is_undecided = search.stopped == "interrupted" and not winner.beside(search.baseline, self.metric)
+        return winner if is_undecided or search.beats_baseline(winner) else search.baseline
 
     def _test(self, runner: JobRunner, finalists: list[Entrant]) -> None:
         most = max(MOST_TEST_SCORES // self.backtest.training.n_items, LEAST_RANKED_USERS)

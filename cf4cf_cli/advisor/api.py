@@ -15,6 +15,7 @@ from cf4cf_cli.settings import checked
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 Algorithm = str | dict[str, Any] | Advice
 
@@ -44,16 +45,11 @@ def compare(
     `lists` is a frame with user, item, and rank or score, or several such frames by name. `use` holds
     algorithms' names, config entries or advice. The options are the command's, with underscores.
     """
-    import pyarrow as pa
-
     read_options = _pop_read_options(options)
     request = checked(TestRequest, options)
     named = {} if lists is None else lists if isinstance(lists, Mapping) else {"lists": lists}
     outside = [
-        OutsideLists.from_table(
-            pa.Table.from_pandas(table, preserve_index=False), name, f"the frame '{name}'"
-        )
-        for name, table in named.items()
+        OutsideLists.from_table(_as_text(table), name, f"the frame '{name}'") for name, table in named.items()
     ]
     entries = [use] if isinstance(use, str | dict | Advice) else use
     configurations = [
@@ -61,6 +57,13 @@ def compare(
     ]
     reading = read_frame(frame, read_options)
     return comparison.compare(reading.events, outside, configurations, request, reading.describe())
+
+
+def _as_text(frame: "pd.DataFrame") -> "pa.Table":
+    import pyarrow as pa
+
+    columns = [pa.array(column.astype("string").fillna(""), pa.string()) for _, column in frame.items()]
+    return pa.Table.from_arrays(columns, list(map(str, frame.columns)))
 
 
 def _pop_read_options(options: dict[str, Any]) -> ReadOptions:

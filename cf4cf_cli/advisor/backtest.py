@@ -32,7 +32,7 @@ class Backtest:
 
     @classmethod
     def plan(cls, events: Events, request: TestRequest, task: Task) -> "Backtest":
-        split, horizon, excuse = _test_split(events, request)
+        split, excuse = _test_split(events, request)
         protocol = EvaluationProtocol(
             task=task,
             split=split,
@@ -49,8 +49,9 @@ class Backtest:
                 no_positives(protocol) if len(training) else "nothing is left to train on; test fewer rows"
             )
         description = _windows_in_words(events, split, first) if first.window else split.describe() + excuse
-        if training.times is not None and split.kind in ("temporal", "rolling", "given"):
-            horizon = first.horizon or horizon or Timeline(training.times).horizon
+        horizon = None
+        if training.times is not None and split.is_in_time:
+            horizon = first.horizon or Timeline(training.times).horizon
         return cls(protocol, training, description, horizon)
 
     def protocol_lines(self) -> list[str]:
@@ -76,14 +77,13 @@ class Backtest:
         if count:
             return Split(kind="rolling", windows=count, horizon=show_period(self.horizon))
         # The training rows are shorter than one window, so the trials take what cut in time there is.
-        return (
-            Split(kind="temporal") if Timeline(times).after_share(0.8) <= times.max() else Split(folds=folds)
-        )
+        if (cut := Timeline(times).after_share(0.8)) > times.max():
+            return Split(folds=folds)
+        return Split(kind="temporal", cut=show_time(cut), horizon=show_period(self.horizon))
 
 
-def _test_split(events: Events, request: TestRequest) -> tuple[Split, int | None, str]:
-    """The split, the horizon that was asked for, and a clause on why it is random, if not by choice."""
-    horizon = parse_period(request.horizon) if request.horizon else None
+def _test_split(events: Events, request: TestRequest) -> tuple[Split, str]:
+    """The split, and a clause on why it is random, if not by choice."""
     in_time = [f"--{name}" for name in ("cut", "windows", "horizon") if getattr(request, name)]
     if events.times is None and (in_time or request.split in ("temporal", "rolling", "leave-last-out")):
         asked = in_time[0] if in_time else f"a {request.split} split"
@@ -95,23 +95,24 @@ def _test_split(events: Events, request: TestRequest) -> tuple[Split, int | None
             )
         if request.cut or request.windows or request.test_fraction:
             raise InputError("--test names the test rows; leave out --cut, --windows and --test-fraction")
-        return Split(kind="given"), horizon, ""
+        return Split(kind="given", horizon=request.horizon), ""
     if in_time and request.split not in ("auto", "temporal", "rolling"):
         raise InputError(f"{in_time[0]} is for a split in time; leave it out, or leave out --split")
     if request.split == "leave-last-out":
-        return Split(kind="leave-last-out"), None, ""
+        return Split(kind="leave-last-out"), ""
     at_random = Split(kind="holdout", test_fraction=request.test_fraction or TEST_FRACTION)
     if request.split in ("random", "kfold", "holdout"):
-        return at_random, None, ""
+        return at_random, ""
     if events.times is None:
-        return at_random, None, ", as there are no times"
+        return at_random, ", as there are no times"
     if not np.ptp(events.times) and not in_time and request.split == "auto":
-        return at_random, None, ", as all the rows share one time"
-    return _split_in_time(events, request, horizon), horizon, ""
+        return at_random, ", as all the rows share one time"
+    return _split_in_time(events, request), ""
 
 
-def _split_in_time(events: Events, request: TestRequest, horizon: int | None) -> Split:
+def _split_in_time(events: Events, request: TestRequest) -> Split:
     assert events.times is not None
+    horizon = parse_period(request.horizon) if request.horizon else None
     cut, count = request.cut, request.windows
     if not cut:
         timeline = Timeline(events.times, horizon)
@@ -174,6 +175,10 @@ def _windows_in_words(events: Events, split: Split, first: Division) -> str:
         raise InputError(
             f"no row lies in the test window, from {show_time(span.start)}; the last is at "
             f"{show_time(int(events.times.max()))}, so choose an earlier --cut"
+        )
+    if last.start > (latest := int(events.times.max())):
+        raise InputError(
+            f"the log ends at {show_time(latest)}, before the last window starts; ask for fewer --windows"
         )
     words = f"the rows of {show_window(span)}"
     if split.n_folds > 1 and first.horizon:

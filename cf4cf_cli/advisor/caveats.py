@@ -15,6 +15,7 @@ from cf4cf_cli.wording import as_sentence, counted, listed
 
 ENOUGH_TEST_USERS = 100
 WIDE_MARGIN = 0.4  # of the score
+NOTABLY_LATE = 0.01  # of the training rows
 NOTABLE_REPEATS = 0.1  # of the rows
 
 
@@ -27,7 +28,7 @@ def reasons(search: Search, pick: Entrant, note: str, is_impersonal: bool) -> It
     if is_impersonal:
         yield "No user has two items, so there is nothing to personalise from."
     elif pick is search.baseline and search.leader:
-        yield f"Nothing beat it beyond noise in the trials; the best of the rest was {search.leader.name}."
+        yield "Nothing beat it beyond noise in the trials."
     elif pick.configuration.use == "Blend":
         single = next((it for it in search.order if it.folds and it.configuration.use != "Blend"), None)
         pair = single and pick.beside(single, search.metric)
@@ -49,7 +50,7 @@ def about_the_evidence(advice: Advice, tested: Entrant, search: Search) -> Itera
         )
     elif advice.score and advice.score.high > (1 + WIDE_MARGIN) * advice.score.value:
         yield "Test items are found so rarely that the scores are rough, and so is the choice between them."
-    elif returning and advice.windows and returning.users < ENOUGH_RETURNING_USERS:
+    elif returning and advice.windows and 0 < returning.users < ENOUGH_RETURNING_USERS:
         yield f"The test has only {counted(returning.users, 'returning user')}, so their score is rough."
     is_predicted = advice.ranking[0].basis != "measured"
     if advice.stopped == "no trials":
@@ -62,8 +63,8 @@ def about_the_evidence(advice: Advice, tested: Entrant, search: Search) -> Itera
         )
     elif advice.stopped == "budget" and is_predicted and search.selected is None:
         yield (
-            "No trial finished within the budget, so the pick is only predicted. Give a larger one, and "
-            "after installing give none once: an algorithm is compiled on its first run."
+            "No trial finished within the budget, so the pick is only predicted. Give a larger one: "
+            "starting takes a second or two, and the first run after installing also compiles."
         )
     elif advice.stopped == "budget":
         yield "The budget ended the trials early; a larger one may find a better pick."
@@ -98,11 +99,21 @@ def about_the_data(
             yield "All the ratings are equal, so there is nothing to predict; use the ranking task."
         elif (low, high) != (LOWEST_RATING, HIGHEST_RATING):
             yield f"Errors are on a scale of 1 to 5, to which your {low:g} to {high:g} was mapped."
+    yield from about_the_split(events, backtest)
+
+
+def about_the_split(events: Events, backtest: Backtest) -> Iterator[str]:
+    protocol, times = backtest.protocol, events.times
+    if times is not None and events.in_test is not None and events.in_test.any():
+        later = np.mean(times[~events.in_test] > times[events.in_test].min())
+        if later > NOTABLY_LATE:
+            yield f"{later:.0%} of the training rows follow a test row, so this is no test of the future."
+    if protocol.task == "rating":
         return
     repeats = 1 - events.shape.ratings / len(events)
-    if trial.exclude_seen and repeats > NOTABLE_REPEATS and events.is_target is None:
+    if protocol.exclude_seen and repeats > NOTABLE_REPEATS and events.is_target is None:
         yield f"{repeats:.0%} of the rows are repeats. Only new items count here, unless you --include-seen."
-    elif not trial.exclude_seen and not repeats:
+    elif not protocol.exclude_seen and not repeats:
         yield "No test row repeats a training pair here, so allowing seen items can only lower the score."
-    elif not trial.exclude_seen and trial.split.is_random:
-        yield "A random split keeps a pair on one side, so the choice took no account of buying again."
+    elif not protocol.exclude_seen and protocol.split.is_random:
+        yield "A random split keeps a pair on one side, so buying again is never a hit."

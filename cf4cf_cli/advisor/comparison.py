@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from cf4cf_cli.advisor import caveats
 from cf4cf_cli.advisor.backtest import Backtest
 from cf4cf_cli.advisor.outside_lists import ListCheck, OutsideLists
 from cf4cf_cli.advisor.request import TestRequest
@@ -93,9 +94,13 @@ def compare(
         lists
         and events.times is not None
         and events.in_test is None
-        and request.split in ("auto", "temporal")
+        and request.split in ("auto", "temporal", "rolling")
     ):
-        request = request.model_copy(update={"windows": request.windows or 1})  # they were made at one moment
+        if (request.windows or 1) > 1:
+            raise InputError(
+                "a file of lists was made at one moment, so it has one window; leave out --windows"
+            )
+        request = request.model_copy(update={"windows": 1})
     backtest = Backtest.plan(events, request, task)
     protocol = backtest.protocol.model_copy(update={"list_length": metrics.list_length(names)})
     outside = _score_lists(lists, events, protocol, names, request.seed) if lists else []
@@ -112,7 +117,7 @@ def compare(
     )
     checks = dict(zip(entrants, (check for _, check in outside), strict=False))
     results = _results(entrants, checks, names, backtest.description)
-    users = sum(it.users for it in (results[0].new_users, results[0].returning_users) if it)
+    users = entrants[results[0].name].scores(names[0]).n_users
     return Comparison(
         _verdict(results, names[0]),
         results,
@@ -123,7 +128,7 @@ def compare(
         backtest.description,
         backtest.protocol_lines(),
         reading,
-        list(_notes(results, users)),
+        [*_notes(results, users), *caveats.about_the_split(events, backtest)],
         partial(per_user_table, entrants, names, events),
     )
 
@@ -165,7 +170,7 @@ def _results(
     if cards[order[0]] is None:
         failures = [f"{name} failed: {it.failure}" for name, it in entrants.items() if it.failure]
         raise InputError(
-            "; ".join(failures) or f"no user has anything to test in {tested_on}; choose an earlier --cut"
+            "; ".join(failures) or f"no user has anything to test in {tested_on}; test more rows"
         )
     results = []
     for name in order:

@@ -34,6 +34,7 @@ class ListCheck:
     unknown_items: int
     unknown_user_examples: list[str]
     unknown_item_examples: list[str]
+    repeats: int  # rows that list an item again for the same user
     seen_items: int  # listed for a test user who already had them, and so cannot be hits
 
     def findings(self) -> list[str]:
@@ -50,6 +51,10 @@ class ListCheck:
                 findings.append(
                     f"{counted(count, noun)} not in the data, such as {', '.join(map(repr, examples))}"
                 )
+        if self.repeats:
+            findings.append(
+                f"{counted(self.repeats, 'row')} with an item again in the same list, which wastes a place"
+            )
         if self.seen_items:
             findings.append(
                 f"{counted(self.seen_items, 'listed item')} that the user already had, which is a miss "
@@ -68,7 +73,9 @@ class OutsideLists:
 
     @classmethod
     def from_table(cls, table: pa.Table, name: str, source: str) -> Self:
-        """It has the columns user and item, and rank or score."""
+        """It has the columns user and item, and rank or score, all as text."""
+        if not len(table):
+            raise InputError(f"{source}: there are no lists in it")
         titles = [title.strip().casefold() for title in table.column_names]
         user, item = find_id_column(table, "user"), find_id_column(table, "item")
         orders = [
@@ -98,6 +105,8 @@ class OutsideLists:
         rows = rows[users[rows] >= 0]
         places = np.arange(len(rows)) - np.searchsorted(users[rows], users[rows])
         rows, places = rows[places < depth], places[places < depth]
+        pairs = (users[rows] * np.int64(events.n_items) + items[rows])[items[rows] >= 0]
+        repeats = len(pairs) - len(np.unique(pairs))
         runs, without_list, seen = [], 0, 0
         for fold in folds:
             if fold.problem:
@@ -114,7 +123,13 @@ class OutsideLists:
         )
         examples = (ids[:_EXAMPLES].to_pylist() for ids in (unknown_users, unknown_items))
         return runs, ListCheck(
-            without_list, len(unknown_users), len(unknown_items), next(examples), next(examples), seen
+            without_list,
+            len(unknown_users),
+            len(unknown_items),
+            next(examples),
+            next(examples),
+            repeats,
+            seen,
         )
 
 
@@ -162,9 +177,7 @@ def _numbers(table: pa.Table, column: int, source: str) -> np.ndarray:
     import pandas as pd
 
     cells = table[column].to_pandas()
-    numbers = pd.to_numeric(
-        cells if cells.dtype.kind in "iuf" else cells.str.replace(",", "."), errors="coerce"
-    )
+    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
     if numbers.isna().any():
         row = int(numbers.isna().argmax())
         raise InputError(

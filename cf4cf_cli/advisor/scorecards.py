@@ -33,8 +33,8 @@ class WindowScore:
 class Segment:
     """The new users, who had nothing to train on, or the returning ones."""
 
-    users: int  # a user counts in each window in which they are tested
-    share: float
+    users: int
+    share: float  # of the test, in which a user counts once for each window
     score: Estimate | None
 
 
@@ -55,7 +55,7 @@ class Scorecard:
         estimates = {name: entrant.scores(name).estimate() for name in metrics}
         new, returning = (_segment(scores.among(it), len(scores)) for it in (scores.is_new, ~scores.is_new))
         return cls(
-            estimates[metrics[0]], estimates, len(scores), new, returning, windows_of(entrant, metrics[0])
+            estimates[metrics[0]], estimates, scores.n_users, new, returning, windows_of(entrant, metrics[0])
         )
 
 
@@ -100,7 +100,7 @@ def per_user_table(entrants: Mapping[str, Entrant], metrics: Sequence[str], even
 
 
 def _segment(scores: UserScores, total: int) -> Segment:
-    return Segment(len(scores), len(scores) / total, scores.estimate() if len(scores) else None)
+    return Segment(scores.n_users, len(scores) / total, scores.estimate() if len(scores) else None)
 
 
 def activity(times: np.ndarray, horizon: int) -> dict[str, list]:

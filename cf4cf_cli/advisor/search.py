@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cf4cf_cli.advisor.advice import Stop
-from cf4cf_cli.advisor.candidates import TRIVIAL, Workshop
+from cf4cf_cli.advisor.candidates import Workshop
 from cf4cf_cli.advisor.trials import Entrant, TrialRunner, best_of
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import FALLBACKS
@@ -19,6 +19,7 @@ from cf4cf_cli.metalevel.selectors import Selector
 
 ENOUGH_NEW_USERS = 100  # to choose the fallback by their scores alone
 MOST_REFINED = 3  # leaders whose parameters are varied
+LEAST_BLEND_GAIN = 0.003
 BLEND_ROUNDS = (1, 4)  # after which the leaders are blended
 # How a variant differs from its parent: the mean and the deviation, in the units of the race's prior.
 _BLEND_PRIOR, _REFINEMENT_PRIOR = (1.8, 1.3), (-0.4, 0.7)
@@ -91,10 +92,19 @@ class Search:
         """The race's best measured candidate."""
         return self.entrants[self.race.order[0]] if self.race.is_measured.any() else None
 
+    @property
+    def winner(self) -> Entrant:
+        """The leader. A blend of the leaders has to have earned its complexity in the trials themselves."""
+        measured = [it for it in self.order if it.folds] or self.order
+        single = next((it for it in measured if it.configuration.use != "Blend"), measured[0])
+        pair = measured[0].beside(single, self.metric)
+        is_tie = pair is not None and pair[0].value < (1 + LEAST_BLEND_GAIN) * pair[1].value
+        return single if self._blend_rounds and is_tie else measured[0]
+
     def beats_baseline(self, entrant: Entrant) -> bool:
         """Whether it does so beyond noise, on the same users."""
         pair = entrant.beside(self.baseline, self.metric)
-        return pair is not None and len(pair[0]) > 1 and pair[0].lead_over(pair[1]).low > 0
+        return pair is not None and pair[0].lead_over(pair[1]).low > 0
 
     def behind(self, entrant: Entrant, pick: Entrant) -> float | None:
         """The share of the pick's score that an entrant is expected to lose, if that can be said."""
@@ -202,9 +212,9 @@ class Search:
 
     def _settle_against_baseline(self, trials: TrialRunner, pace: Pace, test_folds: int) -> None:
         """While the leader's lead over the baseline is within noise, give both more folds."""
-        leader = self.leader
-        if leader is None or leader.configuration.use in TRIVIAL:
+        if self.leader is None:
             return
+        leader = self.winner
         deadline = pace.round_deadline(leader, test_folds)
         trials.run([(self.baseline, fold) for fold in leader.folds], deadline)
         while not self.beats_baseline(leader):

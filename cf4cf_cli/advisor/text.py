@@ -38,7 +38,7 @@ def advice_text(advice: Advice) -> str:
     windows = advice.trial_windows
     search = f"{counted(advice.trials, 'trial')}"
     if windows:
-        search += f" on {counted(len(windows), 'earlier window')} of {advice.horizon} ({_span(windows)})"
+        search += f" on {counted(len(windows), 'earlier window')} ({_span(windows)})"
     context = [
         ("Data", f"{size}, {counted(data['ratings'], 'pair')}"),
         *(("", line) for line in advice.reading),
@@ -137,13 +137,7 @@ def _runners_up(advice: Advice) -> list[str]:
         [it.algorithm, _standing(it), show_duration(it.fit_seconds), _evidence(it, advice)]
         for it in (tried if advice.trials else others)[:MOST_RUNNERS_UP]
     ]
-    return (
-        _aligned(
-            [["Runners-up", "in the trials" if advice.trials else "", "fit time", "evidence"], *rows], "<>><"
-        )
-        if rows
-        else []
-    )
+    return _aligned([["Runners-up", "expected", "fit time", "evidence"], *rows], "<>><") if rows else []
 
 
 def _standing(candidate: Candidate) -> str:

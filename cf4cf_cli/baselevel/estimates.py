@@ -43,6 +43,11 @@ class UserScores:
     def __len__(self) -> int:
         return len(self.users)
 
+    @property
+    def n_users(self) -> int:
+        """A user counts once, in however many folds."""
+        return len(np.unique(self.users))
+
     def among(self, is_kept: np.ndarray) -> Self:
         arrays = {name: getattr(self, name)[is_kept] for name in ("users", "is_new", "totals", "counts")}
         return replace(self, **arrays)
@@ -50,19 +55,19 @@ class UserScores:
     @property
     def value(self) -> float:
         """NaN if there is no user."""
-        return float(self._finish(self.totals.sum() / self.counts.sum())) if len(self) else np.nan
+        return float(self._finish(self.totals.sum() / self._count)) if len(self) else np.nan
 
     @property
     def values(self) -> np.ndarray:
         """The metric of each user in each fold."""
-        return self._finish(self.totals / self.counts)
+        return self._finish(self.totals / np.where(self.counts > 0, self.counts, np.nan))
 
     @property
     def influences(self) -> np.ndarray:
         """How far each distinct user pulls the value, to first order."""
-        mean = self.totals.sum() / self.counts.sum()
+        mean = self.totals.sum() / self._count
         slope = (self._finish(mean + _STEP) - self._finish(mean)) / _STEP
-        pulls = slope * (self.totals - mean * self.counts) / self.counts.sum()
+        pulls = slope * (self.totals - mean * self.counts) / self._count
         return np.bincount(np.unique(self.users, return_inverse=True)[1], pulls)
 
     @property
@@ -88,7 +93,7 @@ class UserScores:
     def lead_over(self, other: Self) -> Estimate:
         """How much better this is than another run on the same users."""
         lead, influences = self._sign * (self.value - other.value), self.influences - other.influences
-        margin = _quantile(len(influences)) * standard_error(influences)
+        margin = _paired_margin(lead, influences)
         return Estimate(lead, lead - margin, lead + margin)
 
     def gain_over(self, other: Self) -> Estimate | None:
@@ -99,10 +104,14 @@ class UserScores:
         if not (self.value > 0 and other.value > 0):
             return None
         influences = self.influences / self.value - other.influences / other.value
-        factor = np.exp(_quantile(len(influences)) * standard_error(influences))
         ratio = self.value / other.value
+        factor = np.exp(_paired_margin(np.log(ratio), influences))
         low, high = sorted(float(self._sign * (ratio * it - 1)) for it in (1 / factor, factor))
         return Estimate(self._sign * (ratio - 1), low, high)
+
+    @property
+    def _count(self) -> float:
+        return max(self.counts.sum(), 1)
 
     @property
     def _sign(self) -> int:
@@ -116,6 +125,11 @@ def standard_error(influences: np.ndarray) -> float:
     return float(np.sqrt(np.square(influences).sum() * len(influences) / max(len(influences) - 1, 1)))
 
 
+def _paired_margin(lead: float, influences: np.ndarray) -> float:
+    # A few users who all differ alike show no spread, which is no evidence that there is none.
+    return _quantile(len(influences)) * max(standard_error(influences), abs(lead) / len(influences))
+
+
 def _by_user(metric: str, outcome: Outcome) -> tuple[np.ndarray, ...]:
     terms = metrics.terms(metric, outcome)
     if isinstance(outcome, Errors):
@@ -126,7 +140,7 @@ def _by_user(metric: str, outcome: Outcome) -> tuple[np.ndarray, ...]:
             np.diff(outcome.starts),
         )
     if metrics.is_by_user(metric):
-        return outcome.users, outcome.is_new, terms, np.ones(len(terms))
+        return outcome.users, outcome.is_new, np.nan_to_num(terms), np.isfinite(terms).astype(float)
     return np.arange(len(terms)), np.zeros(len(terms), bool), terms.astype(float), np.ones(len(terms))
 
 

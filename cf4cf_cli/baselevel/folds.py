@@ -82,7 +82,8 @@ def divide(events: Events, protocol: EvaluationProtocol, number: int, seed: int)
     split, seed = protocol.split, _split_seed(events, protocol, seed)
     if protocol.sample is None:
         return split.divide(events, number, seed)
-    if split.kind == "temporal":  # landmarkers must not see the one window that judges what they predict
+    if split.kind in ("temporal", "rolling") and split.n_folds == 1:
+        # Landmarkers must not see the one window that judges what they predict.
         events, split = split.divide(events, 0, seed).train, split.model_copy(update={"cut": None})
     return split.divide(protocol.sample.draw(events, derive_seed(seed, "sample")), number, seed)
 
@@ -122,7 +123,7 @@ def training_set(
     """What algorithms see of `rows`. Only the users and items that have one of them exist."""
     rows = replace(rows, in_test=None).compacted()
     clock = Clock.of(rows, horizon)
-    is_temporal = clock is not None and protocol.split.kind in ("temporal", "rolling", "given")
+    is_temporal = clock is not None and protocol.split.is_in_time
     horizon = clock.horizon if clock and is_temporal else None
     seen = (
         rows

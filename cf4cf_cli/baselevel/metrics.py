@@ -60,8 +60,10 @@ def _coverage(ranks: Ranks, cutoff: int) -> np.ndarray:
 
 
 def _novelty(ranks: Ranks, cutoff: int) -> np.ndarray:
+    """NaN for a user with no list."""
     novelties = ranks.novelties[:, :cutoff]
-    return np.nansum(novelties, axis=1, dtype=np.float64) / np.maximum(np.isfinite(novelties).sum(axis=1), 1)
+    listed = np.isfinite(novelties).sum(axis=1)
+    return np.nansum(novelties, axis=1, dtype=np.float64) / np.where(listed > 0, listed, np.nan)
 
 
 def _auc(ranks: Ranks) -> np.ndarray:
@@ -180,7 +182,7 @@ def terms(name: str, outcome: Outcome) -> np.ndarray:
 
 
 def measure(name: str, outcome: Outcome) -> float:
-    return float(parse(name)[0].finish(terms(name, outcome).mean()))
+    return float(parse(name)[0].finish(np.nanmean(terms(name, outcome))))
 
 
 def _discounts(places: np.ndarray) -> np.ndarray:

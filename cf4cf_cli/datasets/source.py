@@ -109,7 +109,7 @@ class LoadedDataset:
     family: str
     generated: bool
     credit: str
-    notes: list[str]  # what was merged, left out or sampled
+    notes: list[str]  # its columns, and what was merged, left out or sampled
 
 
 def local_files(spec: DatasetSpec, data_dir: Path, mirror: Path | None = None) -> list[Path]:
@@ -143,7 +143,12 @@ def load_dataset(
         ratings, notes = spec.generate.generate(), []
     else:
         reading = _read(spec, source_files(spec, data_dir, mirror, progress))
-        ratings, notes = reading.events, reading.notes
+        # Without the files' paths, as these lines go out with published tables.
+        named = tuple(f"{file.name}: " for file in reading.files)
+        ratings, notes = (
+            reading.events,
+            [it for it in dict.fromkeys(reading.describe()) if not it.startswith(named)],
+        )
     try:
         ratings, steps = spec.prepare(ratings, seed)
     except InputError as error:

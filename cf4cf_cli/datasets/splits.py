@@ -15,12 +15,13 @@ from cf4cf_cli.wording import counted
 
 SplitKind = Literal["kfold", "holdout", "temporal", "rolling", "leave-last-out", "given"]
 MAX_WINDOWS = 100
+_IN_TIME = ("temporal", "rolling", "given")
 _KINDS_BY_KEY = {
     "folds": ("kfold",),
     "test_fraction": ("holdout", "temporal"),
     "min_item_events": ("kfold", "holdout"),
     "windows": ("rolling",),
-    "horizon": ("temporal", "rolling"),
+    "horizon": _IN_TIME,
     "cut": ("temporal", "rolling"),
 }
 
@@ -74,6 +75,16 @@ class Split(Settings):
     def is_random(self) -> bool:
         return self.kind in ("kfold", "holdout")
 
+    @property
+    def is_in_time(self) -> bool:
+        """Whether its test stands for a later time, if the rows are dated."""
+        return self.kind in _IN_TIME
+
+    @property
+    def length(self) -> int | None:
+        """The horizon, in microseconds."""
+        return parse_period(self.horizon) if self.horizon else None
+
     def describe(self) -> str:
         """The test rows of a study, in words."""
         length = f" of {self.horizon}" if self.horizon else ""
@@ -116,7 +127,7 @@ class Split(Settings):
             in_test = _last_rows(events)
         else:
             return Division.at(rows, *self.window(events.times, fold))
-        return Division(rows.take(~in_test), rows.take(in_test))
+        return Division(rows.take(~in_test), rows.take(in_test), horizon=self.length)
 
     def _is_default(self, key: str) -> bool:
         return getattr(self, key) == type(self).model_fields[key].default
@@ -135,7 +146,7 @@ class Split(Settings):
 
     def window(self, times: np.ndarray, fold: int) -> tuple[Window, int | None]:
         """The test window of a fold in a split by calendar time, and its horizon."""
-        horizon = parse_period(self.horizon) if self.horizon else None
+        horizon = self.length
         cut = parse_time(self.cut) if self.cut else None
         earlier = times if cut is None else times[times < cut]
         if not len(earlier):

@@ -6,6 +6,7 @@ Times and periods are whole microseconds. Times count from 1970, in UTC.
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ _ROUND_LENGTHS = np.concatenate(
     ]
 )
 _RECENT = 0.7  # the quantile from which rows show a log's present pace
+_BURST = 10  # times the usual pace
 _THIN, _TRICKLE = 1 / 3, 1 / 100  # of the usual pace
 
 
@@ -123,18 +125,19 @@ class Timeline:
 
     def __init__(self, times: np.ndarray, horizon: int | None = None) -> None:
         self._times = np.sort(times)
-        self._recent = self._times[int(_RECENT * (len(times) - 1)) :]
-        self.resolution = next((unit for unit in _UNITS.values() if not (self._recent % unit).any()), 1)
-        self.horizon = horizon or self._default_horizon()
-        counts = np.searchsorted(self._times, self._recent, "right")
-        counts -= np.searchsorted(self._times, self._recent - self.horizon, "right")
-        usual = np.median(counts)  # rows in a window
+        recent = self._times[int(_RECENT * (len(times) - 1)) :]
+        self.resolution = next((unit for unit in _UNITS.values() if not (recent % unit).any()), 1)
+        tenth = self._usual_tenth()
+        # Months and years differ in length, so a step of 31 days may get a horizon of 30.
+        self.horizon = horizon or round_period(tenth, least=0.95 * self._step)
+        pace = len(times) / 10 / tenth
         # The present is where the pace falls for good below a trickle, so that stray dates do not move it.
-        trickle = _TRICKLE * usual * (self._recent - self._recent[0]) / self.horizon
-        present = int(np.argmax(np.arange(len(counts)) - trickle))
-        self.now = int(self._recent[present])
-        is_busy = counts[: present + 1] >= min(_THIN * usual, counts[0])
-        self.end = self._just_after(int(self._recent[np.flatnonzero(is_busy)[-1]]))
+        recent = recent[: np.argmax(np.arange(len(recent)) - _TRICKLE * pace * (recent - recent[0])) + 1]
+        self.now = int(recent[-1])
+        counts = np.searchsorted(self._times, recent, "right")
+        counts -= np.searchsorted(self._times, recent - self.horizon, "right")
+        is_busy = counts >= _THIN * min(pace * self.horizon, np.median(counts))
+        self.end = self._just_after(int(recent[np.flatnonzero(is_busy)[-1]]))
 
     def latest_windows(self) -> Iterator[Window]:
         """Consecutive windows back from the end, without the empty ones. Each has rows before it."""
@@ -149,14 +152,18 @@ class Timeline:
         last = int(self._times[int(share * (len(self._times) - 1))])
         return last - last % self.resolution + self.resolution
 
-    def _default_horizon(self) -> int:
-        """A round length that holds about a tenth of the rows, at the log's recent pace."""
-        # The median of the last three tenths ignores a thin tail or a stray date in any one of them.
-        tenth = np.median(np.diff(np.quantile(self._recent, [0, 1 / 3, 2 / 3, 1], method="lower")))
+    @cached_property
+    def _step(self) -> float:
+        """The usual time from one distinct time to the next."""
         steps = np.diff(self._times[len(self._times) // 2 :])
-        step = np.quantile(steps[steps > 0], 0.5, method="lower") if steps.any() else self.resolution
-        # Months and years differ in length, so a step of 31 days may get a horizon of 30.
-        return round_period(tenth, least=0.95 * step)
+        return float(np.quantile(steps[steps > 0], 0.5, method="lower") if steps.any() else self.resolution)
+
+    def _usual_tenth(self) -> float:
+        """How long a tenth of the rows takes, at the log's recent pace."""
+        lengths = np.diff(self._times[np.arange(11) * (len(self._times) - 1) // 10])
+        # A median ignores a thin tail or a stray date. A burst, such as a sale or an import, is no pace.
+        recent, overall = np.median(lengths[-3:]), np.median(lengths)
+        return max(float(recent if _BURST * recent >= overall else overall), self._step)
 
     def _just_after(self, last: int) -> int:
         """A round time, such as the next midnight, that leaves little of a window empty."""

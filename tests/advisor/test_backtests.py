@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cf4cf_cli
+from cf4cf_cli.advisor.advisor import Advisor
 from cf4cf_cli.advisor.backtest import Backtest
 from cf4cf_cli.advisor.request import Request
 from cf4cf_cli.baselevel.configuration import Configuration
@@ -17,6 +18,7 @@ from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.run import fit
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
+from cf4cf_cli.datasets.timeline import DAY, parse_time
 from cf4cf_cli.errors import InputError
 from tests.helpers import frame_of
 
@@ -70,6 +72,19 @@ def test_rewriting_the_rows_after_the_cut_changes_no_trial_and_no_model(untouche
     assert trials_and_models(table, path) == expected
 
 
+def test_the_number_of_rows_after_the_cut_does_not_change_the_work_allowed():
+    events = Recipe(users=9000, items=300, ratings=200_000, feedback="events", timed=True).generate()
+    fewer = events.take((events.times < parse_time(CUT)) | (events.users < 100))
+    assert len({Advisor(it, Request(cut=CUT), 0).search.race.limit for it in (events, fewer)}) == 1
+
+
+def test_with_a_test_file_the_tested_model_has_the_horizon_that_was_asked_for():
+    events = Recipe(users=50, items=30, ratings=900, feedback="events", timed=True).generate()
+    events = replace(events, in_test=events.times >= parse_time(CUT))
+    backtest = Backtest.plan(events, Request(horizon="2d"), "ranking")
+    assert prepare_fold(events, backtest.protocol, 0, 1).train.clock.horizon == backtest.horizon == 2 * DAY
+
+
 @pytest.fixture(scope="module")
 def advice(log):
     return cf4cf_cli.recommend(log, horizon="14d", windows=2, metric=["ndcg@10", "recall@5"])
@@ -106,9 +121,10 @@ def test_the_segments_and_the_per_user_table_add_up_to_the_score(advice):
 
 def test_what_was_measured_is_what_a_fit_on_the_earlier_rows_delivers(log, advice):
     last = advice.windows[-1]
-    settings = {"horizon": advice.horizon}
-    lists = cf4cf_cli.top_n(log[log["time"] < last.start], advice.config, **settings)
-    delivered = cf4cf_cli.compare(log, lists, cut=last.start, **settings).per_user().query("~is_new")
+    lists = cf4cf_cli.top_n(log[log["time"] < last.start], advice)
+    delivered = (
+        cf4cf_cli.compare(log, lists, cut=last.start, horizon=advice.horizon).per_user().query("~is_new")
+    )
     measured = advice.per_user().query(
         "recommender == @advice.algorithm and window == @last.start and ~is_new"
     )
@@ -173,6 +189,7 @@ def test_only_the_target_is_a_hit_while_views_still_train(cf4cf, log, tmp_path):
     [
         ({"cut": "2031-01-01"}, "the last is at 2020-12-30"),
         ({"cut": "2001-01-01"}, "no row lies before"),
+        ({"cut": "2020-12-20", "horizon": "7d", "windows": 4}, "before the last window"),
         ({"horizon": "900d"}, "shorter --horizon"),
         ({"horizon": "90d", "windows": 9}, "too short for 9 windows"),
         ({"cut": "2020-06-01", "split": "random"}, "for a split in time"),

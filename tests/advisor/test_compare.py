@@ -116,3 +116,18 @@ def test_a_failed_algorithm_is_named_and_the_others_are_still_scored(cf4cf, file
     result = cf4cf("compare", files[0], "--use", diverging, "--use", "Trending", status=3)
     assert "Trending scores" in result.stdout
     assert "diverged" in result.stdout
+
+
+def test_one_test_user_is_never_beyond_noise_and_novelty_is_of_those_with_a_list(history):
+    log = history[(history["time"] < "2020-11-01") | (history["user"] == "punctual")]
+    hit, miss = (
+        pd.DataFrame({"user": ["punctual"], "item": [item], "rank": pd.Categorical([1])})
+        for item in ("i1", "i2")
+    )
+    assert "within noise" in cf4cf_cli.compare(log, {"hit": hit, "miss": miss}, cut=CUT).verdict
+    alone, among_many = (
+        cf4cf_cli.compare(it, hit, cut=CUT).results[0].metrics["novelty@10"] for it in (log, history)
+    )
+    assert alone.value == among_many.value > 0
+    with pytest.raises(ValueError, match="no lists"):
+        cf4cf_cli.compare(log, hit[:0], cut=CUT)

@@ -155,3 +155,12 @@ def test_evaluation_samples_users_and_never_their_items():
 )
 def test_a_fold_that_cannot_be_judged_says_why(ratings, protocol, cause):
     assert cause in prepare_fold(ratings, protocol, 0, 1).problem.reason
+
+
+@pytest.mark.parametrize("split", [Split(kind="temporal"), Split(kind="rolling", windows=1)])
+def test_landmarkers_never_see_the_only_test_window(split):
+    whole, sample = (
+        prepare_fold(LOG, EvaluationProtocol(split=split, sample=it), 0, 1)
+        for it in (None, Sample(fraction=0.9))
+    )
+    assert sample.test_rows.times.max() < whole.window.start

@@ -45,7 +45,8 @@ def test_own_files_lie_beside_the_config_and_the_name_is_only_a_label(tmp_path):
     assert local_files(spec, tmp_path / "data") == [tmp_path / "train", tmp_path / "test"]
     assert (loaded.family, loaded.generated, loaded.events.scale) == ("../x", False, (0, 10))
     assert loaded.events.in_test.tolist() == [False, True, False, False]
-    assert loaded.notes == ["merged 1 repeat of a user and item: the latest rating counts"]
+    assert str(tmp_path) not in "".join(loaded.notes)
+    assert loaded.notes[-1:] == ["merged 1 repeat of a user and item: the latest rating counts"]
 
 
 def test_a_catalogue_dataset_under_another_name(mirror, tmp_path):

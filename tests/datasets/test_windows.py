@@ -78,6 +78,13 @@ def test_a_trickle_after_the_logs_end_moves_neither_the_present_nor_the_last_win
     assert (timeline.now, show_time(timeline.end)) == (pytest.approx(busy.max(), abs=HOUR), "2024-01-17")
 
 
+@pytest.mark.parametrize(("day", "length"), [(300, HOUR), (270, 3 * DAY)], ids=["an import", "a sale"])
+def test_a_burst_of_rows_is_not_taken_for_the_usual_pace(day, length):
+    burst = START + day * DAY - np.random.default_rng(1).integers(1, length, 4500)
+    timeline = Timeline(np.append(steady(300), burst))
+    assert (show_period(timeline.horizon), show_time(timeline.end)) == ("30d", show_time(START + 300 * DAY))
+
+
 @pytest.mark.parametrize(("step", "horizon"), [("D", "1d"), ("MS", "30d"), ("YS", "365d")])
 def test_a_window_is_no_finer_than_the_times(step, horizon):
     stamps = pd.date_range("2020-01-01", periods=5, freq=step).as_unit("us").asi8

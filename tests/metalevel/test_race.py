@@ -49,8 +49,8 @@ def test_a_trial_is_a_rating_that_moves_similar_algorithms(monkeypatch):
 def test_the_expected_improvement_matches_a_simulation():
     found = posterior.Posterior(PRIOR, {(0, 0): Result(0.5, 0.01, 1), (1, 0): Result(0.49, 0.01, 1)})
     draws = np.random.default_rng(0).multivariate_normal(found.mean, found.covariance, 100_000)
-    assert found.expected_improvement(2, 0) == pytest.approx(
-        np.maximum(draws[:, 2] - draws[:, 0], 0).mean(), rel=0.03
+    assert found.expected_improvement(2, 0, 0.02) == pytest.approx(
+        np.clip(draws[:, 2] - draws[:, 0], 0, 0.02).mean(), rel=0.03
     )
 
 

@@ -15,8 +15,9 @@ from cf4cf_cli.metalevel.race.prior import Prior
 
 DEFAULT_PRICE = 0.25
 CHALLENGERS = 6  # in one round
-# These three are in `Prior.unit`s.
+# These four are in `Prior.unit`s.
 _LEAST_IMPROVEMENT = 0.2  # times the price: a challenger that promises less gets no trial
+_MOST_IMPROVEMENT = 3.0  # algorithms lose by far more than they win, which a normal model misses
 _SIMPLICITY = 0.05  # what e times the work has to gain
 _UPSET_DEVIATION = 3.0
 _UPSET_CHANCE = 0.05  # that an untried candidate suits this data as it suits no known dataset
@@ -157,12 +158,15 @@ class Race:
         return cells
 
     def _improvement(self, challenger: int, leader: int) -> float:
-        usual = self._posterior.expected_improvement(challenger, leader)
+        most = _MOST_IMPROVEMENT * self._prior.unit
+        usual = self._posterior.expected_improvement(challenger, leader, most)
         if self.is_measured[challenger] or challenger >= self._listed:
             return usual
         if not self._prior.is_strong[challenger]:  # its variance is that of how badly it loses
             return _UPSET_CHANCE * usual
-        upset = self._posterior.expected_improvement(challenger, leader, _UPSET_DEVIATION * self._prior.unit)
+        upset = self._posterior.expected_improvement(
+            challenger, leader, most, _UPSET_DEVIATION * self._prior.unit
+        )
         return (1 - _UPSET_CHANCE) * usual + _UPSET_CHANCE * upset
 
     def _cells_to_compare(self, challenger: int, leader: int) -> list[Cell]:

@@ -50,12 +50,19 @@ class Posterior:
         self.mean = prior.mean + gain @ surprises
         self.covariance = covariance - gain @ covariance[tried]
 
-    def expected_improvement(self, challenger: int, leader: int, extra_deviation: float = 0.0) -> float:
-        """The mean of max(0, u[challenger] − u[leader]) (Jones, Schonlau and Welch 1998)."""
+    def expected_improvement(
+        self, challenger: int, leader: int, most: float, extra_deviation: float = 0.0
+    ) -> float:
+        """The mean of u[challenger] − u[leader], clipped to [0, most] (after Jones et al. 1998)."""
         pair = [challenger, leader]
         variance = np.array([1, -1]) @ self.covariance[np.ix_(pair, pair)] @ [1, -1]
         deviation = math.sqrt(max(variance, 1e-18) + extra_deviation**2)
-        z = (self.mean[challenger] - self.mean[leader]) / deviation
+        lead = self.mean[challenger] - self.mean[leader]
         return deviation * (
-            math.exp(-z * z / 2) / math.sqrt(2 * math.pi) + z * math.erfc(-z / math.sqrt(2)) / 2
+            _mean_positive_part(lead / deviation) - _mean_positive_part((lead - most) / deviation)
         )
+
+
+def _mean_positive_part(mean: float) -> float:
+    """Of a normal variable whose deviation is 1."""
+    return math.exp(-mean * mean / 2) / math.sqrt(2 * math.pi) + mean * math.erfc(-mean / math.sqrt(2)) / 2
