@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.adapters.calling import ByUser
 from cf4cf_cli.algorithms.base import FLOAT_BYTES
+from cf4cf_cli.algorithms.ranking.models import SparseProduct
 from cf4cf_cli.algorithms.ranking.popularity import Popularity
 from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, first_items, top_items
 from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
@@ -68,8 +69,8 @@ class Recommender:
     def score_blocks(self, histories: Histories) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yields positions in `histories`, and their scores for every item, which may be overwritten."""
         is_personal = self.is_personal(histories)
-        for positions in _blocks(np.flatnonzero(is_personal), self._dense_block):
-            yield positions, self._scores(histories.take(positions))
+        for positions in _blocks(np.flatnonzero(is_personal), _OWN_BLOCK):
+            yield from self._personal_blocks(histories, positions)
         for positions in _blocks(np.flatnonzero(~is_personal), self._dense_block):
             assert self.fallback_scores is not None
             yield positions, np.tile(self.fallback_scores, (len(positions), 1))
@@ -96,6 +97,19 @@ class Recommender:
         if self.fallback_scores is None:
             return hasattr(self.model, "folded_in")
         return not isinstance(self.model, ByUser)
+
+    def _personal_blocks(
+        self, histories: Histories, positions: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if not isinstance(self.model, SparseProduct):
+            return (
+                (part, self._scores(histories.take(part))) for part in _blocks(positions, self._dense_block)
+            )
+        from cf4cf_cli.algorithms.ranking.products import product_blocks
+
+        size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
+        scores = product_blocks(*self.model.operands(histories.take(positions)), size)
+        return zip(_blocks(positions, size), scores, strict=True)
 
     def _best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
         if hasattr(self.model, "best_items"):

@@ -143,7 +143,27 @@ def _pairwise_slopes(
     return pulls.sum(axis=1) @ own - pulls.sum(axis=0) @ rivals, curvature
 
 
-class SumOfWeights:
+class SparseProduct:
+    """A model whose scores are the product of two sparse matrices."""
+
+    def operands(self, histories: Histories) -> tuple[csr_matrix, csr_matrix]:
+        """Histories × something, and that × items."""
+        raise NotImplementedError
+
+    def score_histories(self, histories: Histories) -> np.ndarray:
+        from cf4cf_cli.algorithms.ranking.products import dense_product
+
+        return dense_product(*self.operands(histories))
+
+    def sparse_scores(self, histories: Histories) -> csr_matrix:
+        left, right = self.operands(histories)
+        return left @ right
+
+    def best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
+        return top_of_product(*self.operands(histories), histories.excluded, order, length)
+
+
+class SumOfWeights(SparseProduct):
     """An item's score is the sum of its weights from the items in a history."""
 
     weights: csr_matrix  # source items × target items
@@ -152,16 +172,8 @@ class SumOfWeights:
         """How much each item of a history counts."""
         raise NotImplementedError
 
-    def score_histories(self, histories: Histories) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_product
-
-        return dense_product(self.sources(histories), self.weights)
-
-    def sparse_scores(self, histories: Histories) -> csr_matrix:
-        return self.sources(histories) @ self.weights
-
-    def best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
-        return top_of_product(self.sources(histories), self.weights, histories.excluded, order, length)
+    def operands(self, histories: Histories) -> tuple[csr_matrix, csr_matrix]:
+        return self.sources(histories), self.weights
 
 
 @dataclass(frozen=True)

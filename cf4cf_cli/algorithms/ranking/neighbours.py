@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.base import Range
 from cf4cf_cli.algorithms.ranking.decay import Decaying
-from cf4cf_cli.algorithms.ranking.models import ItemWeights
+from cf4cf_cli.algorithms.ranking.models import ItemWeights, SparseProduct
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
@@ -74,7 +74,7 @@ class UserKNN(_Cosine):
 
 
 @dataclass(frozen=True)
-class UserNeighbours:
+class UserNeighbours(SparseProduct):
     """Finds a history's neighbours when it is scored, so it holds no users × users matrix."""
 
     by_user: csr_matrix
@@ -85,13 +85,8 @@ class UserNeighbours:
     half_life: str | float | None = None  # of the items in a history
     note: str = ""
 
-    def score_histories(self, histories: Histories) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_product
-
-        return dense_product(self.similarities(histories), self.by_user)
-
-    def sparse_scores(self, histories: Histories) -> csr_matrix:
-        return self.similarities(histories) @ self.by_user
+    def operands(self, histories: Histories) -> tuple[csr_matrix, csr_matrix]:
+        return self.similarities(histories), self.by_user
 
     def similarities(self, histories: Histories) -> csr_matrix:
         """Histories × training users. A known user is not their own neighbour."""

@@ -1,6 +1,7 @@
 """Products of sparse matrices, for the neighbourhood and linear models. None holds more than it returns."""
 
 import ctypes
+from collections.abc import Iterator
 
 import numpy as np
 from numba.extending import get_cython_function_address
@@ -33,6 +34,15 @@ def dense_product(left: csr_matrix, right: csr_matrix | np.ndarray) -> np.ndarra
     else:
         _add_sparse_rows(arrays(left), arrays(right), product)
     return product
+
+
+def product_blocks(left: csr_matrix, right: csr_matrix, size: int) -> Iterator[np.ndarray]:
+    """`dense_product`, `size` rows at a time, without the cost of slicing a sparse matrix."""
+    (starts, *entries), right_arrays = arrays(left), arrays(right)
+    for first in range(0, left.shape[0], size):
+        product = np.zeros((min(size, left.shape[0] - first), right.shape[1]), np.float32)
+        _add_sparse_rows((starts[first:], entries[0], entries[1]), right_arrays, product)
+        yield product
 
 
 @kernel
