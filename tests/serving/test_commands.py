@@ -1,5 +1,6 @@
 """`fit`, `predict` and `inspect`, as a shop uses them."""
 
+import io
 import json
 import os
 import signal
@@ -276,8 +277,11 @@ def test_a_signal_stops_a_fit_inside_compiled_code_and_the_old_model_stays(cf4cf
     assert (process.returncode, errors, Path("shop").read_bytes()) == (1, b"Error: interrupted\n", before)
 
 
-def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf):
-    cf4cf("fit orders.csv --use ItemKNN --save shop")
+@pytest.mark.parametrize(
+    "use", ["ItemKNN", "EASE", "iALS", '{"use":"Blend","params":{"members":["Sequential","RP3beta"]}}']
+)
+def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf, use):
+    cf4cf(f"fit orders.csv --use {use} --save shop")
     Path("users.txt").write_text("u7\n")
     script = (
         "import sys; from cf4cf_cli.cli.main import main; main(standalone_mode=False); "
@@ -285,7 +289,9 @@ def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf):
     )
     words = [sys.executable, "-c", script, "predict", "shop", "--users", "users.txt"]
     done = subprocess.run(words, capture_output=True, text=True, env=with_this_package())
-    assert (done.returncode, done.stdout) == (0, cf4cf("predict shop --users users.txt").stdout), done.stderr
+    assert done.returncode == 0, done.stderr
+    with_kernels = cf4cf("predict shop").lines.query("user == 'u7'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), with_kernels, rtol=1e-4)
 
 
 def with_this_package():

@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix, diags
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
 from cf4cf_cli.algorithms.ranking.decay import Decaying
+from cf4cf_cli.algorithms.top_items import spares_kernels
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
@@ -30,11 +31,15 @@ class ItemForm:
         return cls(weights, items)
 
     def score_histories(self, histories: Histories) -> np.ndarray:
-        from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
-
         sources = histories.recency(self.half_life)
         if len(self.fitted_items) < histories.n_items:
             sources = sources[:, self.fitted_items]
+        if spares_kernels(histories.matrix.shape):
+            scores = np.zeros(histories.matrix.shape, np.float32)
+            scores[:, self.fitted_items] = sources @ self.weights
+            return scores
+        from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
+
         return spread_columns(dense_product(sources, self.weights), self.fitted_items, histories.n_items)
 
 

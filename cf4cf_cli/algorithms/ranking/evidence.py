@@ -130,9 +130,6 @@ class Evidence:
 
     def _add_likeness(self, features: Features, histories: Histories, candidates: Candidates) -> Features:
         """Add how each candidate suits its user's history, and return the traits of each candidate's user."""
-        from cf4cf_cli.algorithms.ranking.kernels import dot_rows
-        from cf4cf_cli.algorithms.ranking.products import dense_product
-
         users, owners, owned = candidates.users, histories.row_users, histories.matrix.indices
         recency, counts = histories.recency(3.0 if self.in_time else None), histories.user_counts
         totals, is_known = np.bincount(owners, recency.data, len(counts)), counts > 0
@@ -144,6 +141,13 @@ class Evidence:
             return np.bincount(owners, recency.data * by_entry, len(counts))
 
         def likeness(weights: csr_matrix) -> np.ndarray:
+            from cf4cf_cli.algorithms.top_items import spares_kernels
+
+            if spares_kernels(weights.shape):
+                return np.vecdot(2 * unit_rows(weights @ self.tastes)[users], self.tastes[candidates.items])
+            from cf4cf_cli.algorithms.ranking.kernels import dot_rows
+            from cf4cf_cli.algorithms.ranking.products import dense_product
+
             tastes = 2 * unit_rows(dense_product(weights, self.tastes))
             return dot_rows(tastes, users, self.tastes, candidates.items.astype(np.intp, copy=False))
 
@@ -237,6 +241,10 @@ def lists_own_items(train: TrainingSet) -> bool:
 
 def look_up(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """`matrix[rows, columns]`, for sorted rows. The matrix's own indices need not be sorted."""
+    from cf4cf_cli.algorithms.top_items import spares_kernels
+
+    if spares_kernels(matrix.shape):
+        return matrix.toarray()[rows, columns].astype(np.float32)
     from cf4cf_cli.algorithms.ranking import kernels, products
 
     found, zeros = np.empty(len(rows), np.float32), np.zeros(matrix.shape[1], np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.fold_in import UserPrior, spread_sample
-from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, top_items, top_of_product
+from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, spares_kernels, top_items, top_of_product
 from cf4cf_cli.algorithms.training import Histories
 
 _RIVALS = 512
@@ -151,6 +151,8 @@ class SparseProduct:
         raise NotImplementedError
 
     def score_histories(self, histories: Histories) -> np.ndarray:
+        if spares_kernels(histories.matrix.shape):
+            return self.sparse_scores(histories).toarray().astype(np.float32, copy=False)
         from cf4cf_cli.algorithms.ranking.products import dense_product
 
         return dense_product(*self.operands(histories))
