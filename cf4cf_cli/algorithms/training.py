@@ -193,6 +193,7 @@ class TrainingSet(Histories):
     # The latest windows inside these rows, newest first, or random folds of them. There may be none.
     holdouts: Callable[[], Iterator[Holdout]]
     _shared: dict[Hashable, tuple[Any, float]] = field(default_factory=dict, init=False)
+    _slots: dict[str, Hashable] = field(default_factory=dict, init=False)
     _borrowed: dict[Hashable, float] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -236,8 +237,16 @@ class TrainingSet(Histories):
         """For code that may change what it is given."""
         return replace(self, matrix=self.matrix.copy(), excluded=self.excluded.copy())
 
-    def shared(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """`compute()`, done once for all the algorithms that ask for `key` on this fold."""
+    def shared(self, key: Hashable, compute: Callable[[], Value], slot: str | None = None) -> Value:
+        """`compute()`, done once for all the algorithms that ask for `key` on this fold.
+
+        A `slot` holds only its latest value, which suits large ones.
+        """
+        if slot:
+            key = slot, key
+            if (earlier := self._slots.get(slot, key)) != key:
+                self._shared.pop(earlier, None)
+            self._slots[slot] = key
         if key in self._shared:
             value, seconds = self._shared[key]
             self._borrowed.setdefault(key, seconds)

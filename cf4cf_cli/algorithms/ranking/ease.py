@@ -13,6 +13,9 @@ from cf4cf_cli.algorithms.top_items import spares_kernels
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
+_LARGEST_KEPT = 8192  # items in a Gram matrix that is kept for the next penalty
+_FLOPS_PER_PATH = 70  # of the inversion, in the time that counting one pair of a user's items takes
+
 
 @dataclass(frozen=True)
 class ItemForm:
@@ -24,8 +27,8 @@ class ItemForm:
     half_life: str | float | None = None  # of the items in a history
 
     @classmethod
-    def solve(cls, design: csr_matrix, penalties: np.ndarray, items: np.ndarray) -> "ItemForm":
-        weights = _regularised_inverse(design.T.tocsr()[items], penalties[items])
+    def solve(cls, gram: np.ndarray, penalties: np.ndarray, items: np.ndarray) -> "ItemForm":
+        weights = _regularised_inverse(gram, penalties[items])
         weights *= -1 / weights.diagonal()
         np.fill_diagonal(weights, 0)
         return cls(weights, items)
@@ -60,10 +63,10 @@ class UserForm:
 
     @classmethod
     def solve(cls, design: csr_matrix, penalties: np.ndarray) -> "UserForm":
-        from cf4cf_cli.algorithms.ranking.products import quadratic_forms
+        from cf4cf_cli.algorithms.ranking.products import gram, quadratic_forms
 
         whitened = (design @ diags(penalties**-0.5)).tocsr()
-        inverse = _regularised_inverse(whitened, np.ones(design.shape[0], np.float32))
+        inverse = _regularised_inverse(gram(whitened), np.ones(design.shape[0], np.float32))
         residuals = (1 - quadratic_forms(whitened.T.tocsr(), inverse)).astype(np.float32)
         scales = design.max(axis=1).toarray().ravel()
         return cls(inverse, design.T.tocsr(), np.where(scales > 0, scales, 1), penalties, residuals)
@@ -83,11 +86,10 @@ class UserForm:
         return scores
 
 
-def _regularised_inverse(rows: csr_matrix, penalties: np.ndarray) -> np.ndarray:
-    """`inv(rows @ rows.T + diag(penalties))`, in single precision."""
-    from cf4cf_cli.algorithms.ranking.products import gram, invert_in_place
+def _regularised_inverse(matrix: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """`inv(matrix + diag(penalties))`, in single precision and in place."""
+    from cf4cf_cli.algorithms.ranking.products import invert_in_place
 
-    matrix = gram(rows)
     matrix[np.diag_indices_from(matrix)] += penalties
     if not invert_in_place(matrix):
         raise ValueError("the matrix is singular in single precision; raise regularization")
@@ -140,10 +142,22 @@ class EASE(ItemRegression):
             if fitted < present
             else ""
         )
-        model = ItemForm.solve(design, penalties, np.sort(np.argsort(-counts, kind="stable")[:fitted]))
+        items = np.sort(np.argsort(-counts, kind="stable")[:fitted])
+        model = ItemForm.solve(self._gram(train, design.T.tocsr()[items]), penalties, items)
         model = replace(model, **self.scoring(train))
         return replace(model, note="; ".join(filter(None, [note, model.note])))
 
     def memory(self, shape: Shape) -> int:
         side = min(shape.users, shape.items, self.max_items or shape.items)
-        return FLOAT_BYTES * side**2 + 48 * shape.ratings
+        return FLOAT_BYTES * side**2 * (1 + (side <= _LARGEST_KEPT)) + 48 * shape.ratings
+
+    def _gram(self, train: TrainingSet, by_item: csr_matrix) -> np.ndarray:
+        """XᵀX is the same for every penalty, so the latest is kept where it costs enough to count."""
+        from cf4cf_cli.algorithms.ranking.products import gram
+
+        side, paths = by_item.shape[0], np.square(np.bincount(by_item.indices), dtype=float).sum()
+        if side > _LARGEST_KEPT or _FLOPS_PER_PATH * paths < side**3 / 5:
+            return gram(by_item)
+        return train.shared(
+            (self.user_damping, self.half_life, side), lambda: gram(by_item), slot="gram"
+        ).copy()
