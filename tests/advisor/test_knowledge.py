@@ -19,14 +19,14 @@ def essentials(settings):
     return settings | {"split": Split(**settings["split"]), "algorithms": algorithms}
 
 
-@pytest.mark.parametrize("task", ["ranking", "rating"])
-def test_the_knowledge_matches_the_portfolio_and_every_algorithms_version(task):
-    config = load_config(CONFIGS / f"{task}.yaml")
-    stored = read_metadata(BUNDLED_FOLDER / task / "baselevel.parquet")["config"]
+@pytest.mark.parametrize("name", ["ranking", "rating", "temporal", "temporal-repeats"])
+def test_the_knowledge_matches_the_portfolio_and_every_algorithms_version(name):
+    config = load_config(CONFIGS / f"{name}.yaml")
+    stored = read_metadata(BUNDLED_FOLDER / name / "baselevel.parquet")["config"]
     assert essentials(stored["baselevel"]) == essentials(config.resolved["baselevel"]), "run `make knowledge`"
-    known = KnowledgeBase.bundled(task).about(config.baselevel.metrics[0])
+    known = KnowledgeBase.load(BUNDLED_FOLDER / name).about(config.baselevel.metrics[0])
     assert set(known.datasets) == {dataset.name for dataset in config.datasets}
-    assert 15 <= len(known.algorithms) == len(config.baselevel.algorithms) <= 25
+    assert (12 if name.startswith("temporal") else 15) <= len(known.algorithms) == len(config.baselevel.algorithms) <= 25
 
 
 def test_the_knowledge_is_small():

@@ -1,7 +1,7 @@
 """What `Blend` weighs: each user's candidate items, and the features of each candidate."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -18,10 +18,8 @@ from cf4cf_cli.algorithms.ranking.features import (
     unit_rows,
 )
 from cf4cf_cli.algorithms.ranking.sequential import later_orders
+from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, top_items
 from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
-
-if TYPE_CHECKING:
-    from cf4cf_cli.algorithms.top_items import TieOrder
 
 HISTORY, TRENDING, BOUGHT_BEFORE = KINDS = ("history", "trending", "bought before")
 
@@ -64,7 +62,7 @@ class Evidence:
     members: dict[str, Any]  # fitted models, by name
     items: Features  # a value for each item
     tastes: np.ndarray  # items × factors
-    popular: "TieOrder"  # by the best place in any trend
+    popular: TieOrder  # by the best place in any trend
     length: int  # of each member's list of candidates
     in_time: bool
     has_repeats: bool  # whether a user's own items may be listed
@@ -73,8 +71,6 @@ class Evidence:
 
     @classmethod
     def of(cls, train: TrainingSet, members: dict[str, Any], length: int) -> Self:
-        from cf4cf_cli.algorithms.top_items import TieOrder
-
         items, tastes = train.shared("item features", lambda: (item_features(train), taste_factors(train)))
         best = np.full(train.n_items, train.n_items)
         for name in items.keys() & {*COUNTS, "newcomers", "trend of returns", "trend of targets"}:
@@ -178,8 +174,6 @@ class Evidence:
         }
 
     def _candidates(self, histories: Histories) -> Candidates:
-        from cf4cf_cli.algorithms.top_items import NO_ITEM, top_items
-
         excluded, length = histories.excluded, min(self.length, histories.n_items)
         scores = [self._scores(name, histories) for name in self.members]
         best = [top_items(each, excluded, self.popular, length) for each in scores]
