@@ -26,7 +26,12 @@ def test_the_knowledge_matches_the_portfolio_and_every_algorithms_version(name):
     assert essentials(stored["baselevel"]) == essentials(config.resolved["baselevel"]), "run `make knowledge`"
     known = KnowledgeBase.load(BUNDLED_FOLDER / name).about(config.baselevel.metrics[0])
     assert set(known.datasets) == {dataset.name for dataset in config.datasets}
-    assert (12 if name.startswith("temporal") else 15) <= len(known.algorithms) == len(config.baselevel.algorithms) <= 25
+    assert (
+        (12 if name.startswith("temporal") else 15)
+        <= len(known.algorithms)
+        == len(config.baselevel.algorithms)
+        <= 25
+    )
 
 
 def test_the_knowledge_is_small():
