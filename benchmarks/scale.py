@@ -1,6 +1,5 @@
 """Time and memory on generated, skewed data of the papers' largest shapes: `python -m benchmarks.scale`."""
 
-import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 import psutil
 
-from benchmarks.commands import CF4CF, study_seconds, wall, write_csv
+from benchmarks.commands import study_seconds, write_csv
 from cf4cf_cli.datasets.generated import Recipe
 
 # More rows are drawn than ratings are wanted, since repeated pairs merge.
@@ -68,16 +67,6 @@ def main(shapes: tuple[str, ...]) -> None:
                 click.echo(
                     f"{name}, {ratings.shape}: one fold takes {seconds:.1f} s and {peak[0] / 1e9:.1f} GB"
                 )
-                if recipe is whole:
-                    with peak_memory() as peak:
-                        seconds, printed = wall(CF4CF, "recommend", path, "--budget", "120s", "--json")
-                    facts = {
-                        key: json.loads(printed)[key]
-                        for key in ("algorithm", "trials", "sampled_users", "stopped", "score")
-                    }
-                    click.echo(
-                        f"  recommend --budget 120s takes {seconds:.1f} s and {peak[0] / 1e9:.1f} GB: {facts}"
-                    )
 
 
 if __name__ == "__main__":
