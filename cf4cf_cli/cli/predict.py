@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from cf4cf_cli.cli.reading_options import reading_options
-from cf4cf_cli.datasets.reading import ReadOptions, read_files
+from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.outputs import LISTS, STDOUT, check_outputs
+from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -81,23 +82,21 @@ def command(
     check_outputs(target)
     model = Model.load(model_path, allow_import)
     writer = Writer(model, target, jobs, read_titles(files["titles"], model) if files["titles"] else {})
-    history = None
-    if path := files["history"]:
-        history = model.read_history(partial(read_files, [path]), options)
-        _note_unknown(path, history.item_ids, "item", model, "their rows are left out")
-        if not model.recommender.reads_histories:
-            click.echo(
-                f"Note: {model.settings.config.name} takes no history, so it only rules items out.", err=True
-            )
+    history = _read_history(files["history"], model, options) if files["history"] else None
     if path := files["pairs"]:
         pairs = read_pairs(path, model)
+        _note_unknown(path, pairs[0].unique(), "user", model, "they are predicted as new users", history)
+        _note_unknown(path, pairs[1].unique(), "item", model, "they are predicted as new items")
         click.echo(writer.ratings(*pairs, model.ratings(*pairs, history)), err=True)
         return
     allowed, denied = (_item_codes(files[name], model, name == "exclude_items") for name in _ITEM_FILES)
     listing = Listing(model.recommender, top_n or 10, allowed_items(model.recommender, allowed, denied), why)
-    users = read_ids(files["users"], "user", model) if files["users"] else None
-    if files["users"] and not history:
-        _note_unknown(files["users"], users, "user", model, "they get the list for new users")
+    users = None
+    if path := files["users"]:
+        users = read_ids(path, "user", model)
+        _note_unknown(path, users, "user", model, "they get the list for new users", history)
+    elif files["history"] and not history:
+        users = model.recommender.train.all_rows.user_ids[:0]
     click.echo(
         writer.similar(listing) if similar else writer.users(listing, model.audience(users, history)),
         err=True,
@@ -114,6 +113,21 @@ def _check_usage(given: dict[str, object], options: ReadOptions) -> None:
         raise InputError(f"--{flag} says how to read --history; give that, or remove --{flag}")
 
 
+def _read_history(path: Path, model: "Model", options: ReadOptions) -> Reading | None:
+    history = model.read_history(partial(read_files, [path]), options)
+    if history is None:
+        click.echo(f"Note: {path} has no usable rows, so it adds nothing.", err=True)
+        return None
+    for reason, count in history.dropped.items():
+        click.echo(f"Note: left out {counted(count, 'row')} of {path} with {reason}.", err=True)
+    _note_unknown(path, history.item_ids, "item", model, "their rows are left out")
+    if not model.recommender.reads_histories:
+        click.echo(
+            f"Note: {model.settings.config.name} takes no history, so it only rules items out.", err=True
+        )
+    return history
+
+
 def _item_codes(path: Path | None, model: "Model", may_be_empty: bool) -> "np.ndarray | None":
     from cf4cf_cli.serving.side_files import read_ids
 
@@ -122,13 +136,16 @@ def _item_codes(path: Path | None, model: "Model", may_be_empty: bool) -> "np.nd
     return _note_unknown(path, read_ids(path, "item", model, may_be_empty), "item", model, "they are ignored")
 
 
-def _note_unknown(path: Path, ids: "pa.Array", role: str, model: "Model", outcome: str) -> "np.ndarray":
-    """Return the ids' codes."""
+def _note_unknown(
+    path: Path, ids: "pa.Array", role: str, model: "Model", outcome: str, history: Reading | None = None
+) -> "np.ndarray":
+    """Return the ids' codes. A user in `history` is not counted as unknown."""
     from cf4cf_cli.serving.audience import codes_of
 
     codes = codes_of(ids, getattr(model.recommender.train.all_rows, f"{role}_ids"))
-    if count := int((codes < 0).sum()):
-        example = ids[int(codes.argmin())].as_py()[:60]
+    is_unknown = (codes < 0) & (history is None or codes_of(ids, history.user_ids) < 0)
+    if count := int(is_unknown.sum()):
+        example = ids[int(is_unknown.argmax())].as_py()[:60]
         click.echo(
             f"Note: the model does not know {count:,} of the {len(ids):,} {role}s in {path}, "
             f"such as {example!r}; {outcome}.",

@@ -1,5 +1,6 @@
 """Whom lists are for: known users, unknown ones, and users whose newer events come with the request."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,12 +56,15 @@ def _places(ids: pa.Array, known: pa.Array) -> np.ndarray:
 
 def read_history(
     read: Callable[[ReadOptions], Reading], saved: ReadOptions, given: ReadOptions, train: TrainingSet
-) -> Reading:
-    """Read events as the model's own were read or, if that fails, as a table that has nothing but events."""
+) -> Reading | None:
+    """Read events as the model's own were read or, if that fails, as a table that has nothing but events.
+
+    A quiet day has no usable rows, which gives None.
+    """
     own = {"feedback": train.all_rows.feedback} | given.model_dump(exclude_unset=True)
     try:
         return read(checked(ReadOptions, saved.model_dump(exclude_defaults=True) | own))
-    except InputError:
+    except InputError as error:
         plain = saved.model_dump(include={"scale", "missing", "since"}) | own
         for options, roles in (plain, {"value"}), (own | {"feedback": "events"}, set[str]()):
             with suppress(InputError):
@@ -68,7 +72,13 @@ def read_history(
                 # The model's options may have been meant for any other column.
                 if not file.unused and file.columns.keys() & {"value"} <= roles:
                     return reading
+        if is_for_lack_of_rows(error):
+            return None
         raise
+
+
+def is_for_lack_of_rows(error: InputError) -> bool:
+    return bool(re.search(r": has no (rows of data$|usable rows)", str(error)))
 
 
 def new_rows(reading: Reading, ids: pa.Array, train: TrainingSet, task: str) -> NewRows:
@@ -95,7 +105,8 @@ def updated_histories(
     new = NewRows(*(it if it is None else it[is_usable] for it in new))  # type: ignore[arg-type]
     scale, size = train.shared("scale", lambda: old.rating_scale), len(new.users)
     if new.values is None:  # without a rating, an item counts as liked
-        new = new._replace(values=np.full(size, scale[1] if scale else 1, np.float32))
+        least = 1 if isinstance(protocol.positives, str) else max(1, protocol.positives)
+        new = new._replace(values=np.full(size, scale[1] if scale else least, np.float32))
     elif scale:
         new = new._replace(values=new.values.clip(*scale))
     clock = train.clock
@@ -142,11 +153,15 @@ def _joined(old: Events, users: np.ndarray, new: NewRows) -> tuple[Events, np.nd
     if "times" in both and len(taken):
         is_first = opens_pair(both["users"][order], both["items"][order])
         is_first[1:] |= np.diff(both["times"][order]) != 0
-        follows_old = (order[is_first] < len(taken))[np.cumsum(is_first) - 1]
+        moments, is_old = np.cumsum(is_first) - 1, order < len(taken)
+        follows_old = is_old[is_first][moments]
+        if "is_target" in both:  # unless it is the first hit, such as a purchase on the day of a view
+            is_hit = both["is_target"][order]
+            follows_old &= ~is_hit | np.isin(moments, moments[is_hit & is_old])
         if old.feedback == "explicit":  # unless it corrects the rating
             values = both["values"][order]
             follows_old[1:] &= values[1:] == values[:-1]
-        order = order[(order < len(taken)) | ~follows_old]
+        order = order[is_old | ~follows_old]
     both = {name: column[order] for name, column in both.items()}
     is_changed = np.bincount(both["users"], minlength=len(users)) > counts
     return replace(old, **both, file_rows=None), is_changed

@@ -18,10 +18,10 @@ from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.reading import Reading, ReadOptions
 from cf4cf_cli.datasets.timeline import parse_period, show_time
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.execution.machine import available_memory, usable_cpus
+from cf4cf_cli.execution.machine import available_memory
 from cf4cf_cli.execution.worker import Limits, Meter, Work, Worker, wait_for_any
 from cf4cf_cli.serving import storage
-from cf4cf_cli.serving.listing import naming_failures
+from cf4cf_cli.serving.listing import cores_for, naming_failures
 from cf4cf_cli.serving.model import Model
 from cf4cf_cli.serving.parts import Encoder, can_be_saved
 from cf4cf_cli.serving.settings import FitSettings
@@ -44,7 +44,7 @@ def fit_model(
             f"fitting {settings.config.name} needs about {show_size(needed)} of memory, and "
             f"{show_size(free)} is free; choose a smaller model, fewer rows (--since), or a larger machine"
         )
-    with using_cores(jobs or usable_cpus()), naming_failures(settings.config.name):
+    with using_cores(cores_for(jobs)), naming_failures(settings.config.name):
         recommender = _fit(reading.events, settings)
     rows, clock = recommender.train.all_rows, recommender.train.clock
     about = settings.to_dict() | {

@@ -79,7 +79,7 @@ class Listing:
         length = min(self.length, self.recommender.train.n_items)
         size = max(1, min(_MOST_AT_ONCE, _LINES_AT_ONCE // length, max(512, count // 16)))
         blocks = (np.arange(start, min(start + size, count)) for start in range(0, count or 1, size))
-        model = self.recommender.model
+        model, jobs = self.recommender.model, cores_for(jobs)
         with naming_failures(self.recommender.configuration.name), ExitStack() as stack:
             if count <= 1:
                 yield from map(work, blocks)
@@ -88,7 +88,7 @@ class Listing:
                 load_kernels()  # now, so that all the blocks take one path
                 stack.enter_context(threadpool_limits(1))
             is_safe = is_built_in(model)  # a user's class may not bear threads
-            yield from in_threads(work, blocks, (jobs or usable_cpus()) if is_safe else 1)
+            yield from in_threads(work, blocks, jobs if is_safe else 1)
 
     def _alone(self, items: np.ndarray, value: float | None = None) -> Histories:
         """A visitor for each item, who has just had it, and cannot be offered it."""
@@ -147,8 +147,11 @@ class Listing:
             is_earned = (
                 is_personal & (lists.scores != 0) & ((causes != NO_ITEM) | (not recommender.reads_histories))
             )
-            is_own = histories.binary[np.arange(len(items))[:, np.newaxis], items].toarray() > 0
+            is_own = _holds(histories.binary, items)
             reasons = np.where(is_own, _BOUGHT_BEFORE, np.where(is_earned, _HISTORY, general))
+        if (is_hit := histories.rows.is_target) is not None:  # an item that was only viewed is its own cause
+            is_viewed = (reasons == _BOUGHT_BEFORE) & ~_holds(histories.rows.take(is_hit).matrix(), items)
+            reasons, causes = np.where(is_viewed, _HISTORY, reasons), np.where(is_viewed, items, causes)
         return reasons, np.where(reasons == _HISTORY, causes, NO_ITEM)
 
     def _causes(self, histories: Histories, items: np.ndarray) -> np.ndarray:
@@ -179,6 +182,12 @@ class Listing:
                 winners = (gains == best[cells]) & (gains > 0)
                 causes[cells[winners]] = owned[part][rows][np.nonzero(winners)[0]]
         return causes.reshape(items.shape)
+
+
+def cores_for(jobs: int | None) -> int:
+    if jobs is not None and (not isinstance(jobs, int | np.integer) or jobs < 1):
+        raise InputError(f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}")
+    return jobs or usable_cpus()
 
 
 def on_own_scale(recommender: Recommender, scores: np.ndarray) -> np.ndarray:
@@ -215,6 +224,11 @@ def naming_failures(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"{name} failed: {RunResult.from_error(error).reason}") from error
+
+
+def _holds(matrix: csr_matrix, items: np.ndarray) -> np.ndarray:
+    """For listed items (users × length), whether the user's entry is above 0."""
+    return matrix[np.arange(len(items))[:, np.newaxis], items].toarray() > 0
 
 
 def _lines(owners: np.ndarray, lists: Lists, *reasons: np.ndarray) -> Lines:

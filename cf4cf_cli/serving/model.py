@@ -37,7 +37,8 @@ class Model:
     """
 
     def __init__(self, recommender: Recommender, about: dict[str, Any], frame_ids: Any = None) -> None:
-        self.recommender, self.about = recommender, about
+        self.recommender = recommender
+        self.about = {key: value for key, value in about.items() if key != "frame_ids"}
         users, items = frame_ids or about.get("frame_ids") or (None, None)
         self._frame_ids = users, items
         self.settings = FitSettings(config=about["config"], **about["settings"])
@@ -57,9 +58,10 @@ class Model:
     def save(self, path: str | Path | Output, force: bool = False) -> None:
         """Write one file, which only its owner can read. Without `force` it replaces only another model."""
         output = path if isinstance(path, Output) else Output(Path(path), model_file.MODEL, force=force)
-        about = self.about
-        if not all(it is None or isinstance(it, dict) for it in self._frame_ids):
-            about = about | {"frame_ids": [self._users.described(), self._items.described()]}
+        frame_ids = self._frame_ids
+        if not all(it is None or isinstance(it, dict) for it in frame_ids):
+            frame_ids = self._users.described(), self._items.described()
+        about = self.about | {"frame_ids": frame_ids}
         with output.writing() as draft:
             model_file.write(draft, storage.encode(self.recommender, about))
 
@@ -119,7 +121,7 @@ class Model:
     def protocol(self) -> EvaluationProtocol:
         return self.settings.protocol_for("rating" if self.recommender.fallback_scores is None else "ranking")
 
-    def read_history(self, read: Callable[..., Reading], given: ReadOptions) -> Reading:
+    def read_history(self, read: Callable[..., Reading], given: ReadOptions) -> Reading | None:
         return read_history(partial(read, is_excerpt=True), self.read_options, given, self.recommender.train)
 
     def audience(self, ids: pa.Array | None = None, history: Reading | None = None) -> Audience:

@@ -78,7 +78,7 @@ def parse_use(given: str | Path | dict[str, Any], allow_import: Collection[str] 
 
     A saved model may name a user's class only from the modules in `allow_import`.
     """
-    if isinstance(given, dict):
+    if not isinstance(given, str | Path):
         return _from_mapping(given)
     text = str(given).strip()
     if text.startswith(("{", "[", '"')):

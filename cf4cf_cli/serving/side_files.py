@@ -1,5 +1,6 @@
 """The small files of a request: ids, pairs and titles."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cf4cf_cli.algorithms.training import NEW
-from cf4cf_cli.datasets.reading import find_id_column, normalize_ids, read_table
+from cf4cf_cli.datasets.reading import ReadOptions, find_id_column, normalize_ids, read_table
 from cf4cf_cli.datasets.reading.table import naming
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.serving.audience import codes_of
+from cf4cf_cli.serving.audience import codes_of, is_for_lack_of_rows
 from cf4cf_cli.serving.list_files import taken
 from cf4cf_cli.serving.model import Model
 
@@ -22,20 +23,17 @@ _OWN_COLUMNS = ("user", "source", "item", "rank", "score", "prediction", "why", 
 def read_ids(path: Path, role: str, model: Model, may_be_empty: bool = False) -> pa.Array:
     """The distinct users or items of a file that has one on each line, or a column of them."""
     try:
-        table = read_table(path)
+        table, place = _read_by_id(path, role, model)
     except InputError as error:
-        if may_be_empty and str(error).endswith("has no rows of data"):
+        if may_be_empty and is_for_lack_of_rows(error):
             return _known(role, model)[:0]
-        raise
-    ids = normalize_ids(table.column(_place(table, role, model, path)))
+        # Names such as "Red tea pot" or "Mug, large" look like several columns.
+        table, place = _whole_lines(path, role, model), 0
+        if table is None:
+            raise
+    ids = normalize_ids(table.column(place))
     if table.column_names == [""]:
         ids = ids[_header_lines(ids, role, model) :]
-    elif (
-        table.num_columns == 1
-        and find_id_column(table, role) is None
-        and table.column_names[0] in _known(role, model).to_pylist()
-    ):
-        ids = pa.concat_arrays([pa.array(table.column_names), ids])  # it only looked like a header
     return ids.filter(pc.binary_length(ids).cast(pa.bool_())).unique()
 
 
@@ -51,10 +49,9 @@ def read_pairs(path: Path, model: Model) -> tuple[pa.Array, pa.Array]:
 
 def read_titles(path: Path, model: Model) -> dict[str, pa.Array]:
     """The other columns of a table by item, by the model's codes. An item's first row counts."""
-    table = read_table(path)
+    table, place = _read_by_id(path, "item", model)
     if table.num_columns < 2:
         raise InputError(f"{path} has one column; give a table of items and their titles")
-    place = _place(table, "item", model, path)
     rows = codes_of(_known("item", model), normalize_ids(table.column(place)))
     if (rows == NEW).all():
         raise InputError(f"{path} has none of the model's items; head the column of their ids 'item'")
@@ -72,18 +69,58 @@ def _known(role: str, model: Model) -> pa.Array:
     return getattr(model.recommender.train.all_rows, f"{role}_ids")
 
 
-def _place(table: pa.Table, role: str, model: Model, path: Path) -> int:
-    """The column that has the model's own name for it, else a usual name, else the most known ids."""
-    if table.num_columns == 1:
-        return 0
+def _read_by_id(path: Path, role: str, model: Model) -> tuple[pa.Table, int]:
+    """A table, and the place of its ids. The model's ids show whether the first line is a header."""
+    table, known = read_table(path), _known(role, model)
+    names = table.column_names
+    if table.num_rows == 1 and table.num_columns > 1 and not any(names):
+        cells = [column[0].as_py() for column in table.columns]
+        place = _named_place(table.rename_columns(cells), role, model, path)
+        if place is not None and not _is_among(cells[place], known):
+            raise InputError(f"{path}: has no rows of data")
+    if any(name and _is_among(name, known) for name in names):  # such as POST, above numbers
+        columns = [[name, *it.to_pylist()] for name, it in zip(names, table.columns, strict=True)]
+        whole, place = pa.table(columns, [""] * len(names)), _named_place(table, role, model, path)
+        place = _place(whole, role, model, path) if place is None else place
+        if _is_among(names[place], known):
+            return whole, place
+    return table, _place(table, role, model, path)
+
+
+def _is_among(text: str, ids: pa.Array) -> bool:
+    """An Arrow value made of `text` would import pandas."""
+    return text in ids.filter(pc.starts_with(ids, text)).to_pylist()
+
+
+def _whole_lines(path: Path, role: str, model: Model) -> pa.Table | None:
+    """The file as one column, if that holds a known id."""
+    with suppress(InputError):
+        table = read_table(path, ReadOptions(separator="none", header=False))
+        if table.num_columns == 1 and _count_known(table.column(0), role, model):
+            return table
+    return None
+
+
+def _count_known(ids: pa.Array | pa.ChunkedArray, role: str, model: Model) -> int:
+    return int(np.count_nonzero(codes_of(normalize_ids(ids).unique(), _known(role, model)) != NEW))
+
+
+def _named_place(table: pa.Table, role: str, model: Model, path: Path) -> int | None:
+    """The column that has the model's own name for it, else a usual name."""
     own: Any = getattr(model.read_options, f"{role}_column")
     if own in table.column_names:
         return table.column_names.index(own)
     with naming(str(path)):
-        if (place := find_id_column(table, role)) is not None:
-            return place
-    known = _known(role, model)
-    found = [np.count_nonzero(codes_of(normalize_ids(it).unique(), known) != NEW) for it in table.columns]
+        return find_id_column(table, role)
+
+
+def _place(table: pa.Table, role: str, model: Model, path: Path) -> int:
+    """The column that is named for the role, else the one with the most known ids."""
+    if table.num_columns == 1:
+        return 0
+    if (place := _named_place(table, role, model, path)) is not None:
+        return place
+    found = [_count_known(it, role, model) for it in table.columns]
     if not max(found) or 2 * sorted(found)[-2] > max(found):
         raise InputError(f"{path} has no column that clearly holds the {role}s; head one '{role}'")
     return int(np.argmax(found))

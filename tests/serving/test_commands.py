@@ -162,6 +162,53 @@ def test_a_file_of_users_may_be_typed_or_exported(cf4cf, text):
     assert "does not know 1 of the 3 users" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("text", "denied"),
+    [
+        ("POST,Postage\n20,Mug\n", {"POST", "20"}),
+        ("POST\n20\n21\n", {"POST", "20", "21"}),
+        ("POST,old\n998,5\n999,6\n", {"POST"}),
+        ("what,since\n20,May\n21,June\n", {"20", "21"}),
+        ("Red tea pot\n", {"Red tea pot"}),
+        ("Mug, large\n", {"Mug, large"}),
+        ("sku,name\n", set()),
+    ],
+)
+def test_a_deny_list_may_start_with_a_word_hold_names_or_be_only_a_header(cf4cf, orders, text, denied):
+    items = orders.item.str[1:].replace({"0": "POST", "1": "Red tea pot", "2": "Mug, large"})
+    orders.assign(item=items).to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use MostPopular --save shop --include-seen")
+    Path("gone.txt").write_text(text)
+    assert set(items) - set(cf4cf("predict shop --exclude-items gone.txt --top-n 60").lines.item) == denied
+
+
+def test_titles_without_a_header_keep_their_first_line(cf4cf, orders):
+    orders.assign(item=orders.item.str[1:].replace("0", "POST")).to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("titles.csv").write_text("POST,Postage\n20,Mug\n")
+    lines = cf4cf("predict shop --titles titles.csv --top-n 60").lines.dropna()
+    assert dict(lines[["item", "title"]].to_numpy()) == {"POST": "Postage", "20": "Mug"}
+
+
+@pytest.mark.parametrize("rows", ["", "u7,i5,-1,2021-01-02\n", ",i5,1,2021-01-02\n"])
+def test_a_quiet_day_is_a_history_that_adds_nothing(cf4cf, rows):
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("today.csv").write_text("user,item,quantity,time\n" + rows)
+    Path("users.txt").write_text("u7\n")
+    result = cf4cf("predict shop --users users.txt --history today.csv")
+    assert result.stdout == cf4cf("predict shop --users users.txt").stdout
+    assert "no usable rows" in result.stderr
+    assert cf4cf("predict shop --history today.csv").lines.empty
+
+
+def test_notes_count_the_rows_left_out_and_the_users_that_no_file_knows(cf4cf):
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("today.csv").write_text("user,item,quantity\nv,i5,1\n,i6,1\n")
+    Path("users.txt").write_text("v\nu7\nnobody\n")
+    notes = cf4cf("predict shop --users users.txt --history today.csv").stderr
+    assert "left out 1 row" in notes and "1 of the 3 users in users.txt, such as 'nobody'" in notes
+
+
 def test_a_history_is_read_as_the_models_data_was_or_as_a_plain_table(cf4cf, orders):
     log = orders.assign(event=np.resize(["view", "buy", "mail"], len(orders))).rename(columns={"user": "k"})
     log.to_csv("log.csv", index=False)
@@ -217,8 +264,9 @@ def test_pairs_are_predicted_on_the_files_own_scale(cf4cf, ratings):
     Path("pairs.csv").write_text("item,user\ni1,u4\ngone,nobody\ni1,v\n")
     Path("history.csv").write_text("user,item,rating\nv,i2,40\nv,i3,60\n")
     expected = [percents.rating[percents.user == "u4"].mean(), percents.rating.mean(), 50]
-    lines = cf4cf("predict shop --pairs pairs.csv --history history.csv").lines
-    np.testing.assert_allclose(lines.prediction, expected, rtol=1e-5)
+    result = cf4cf("predict shop --pairs pairs.csv --history history.csv")
+    np.testing.assert_allclose(result.lines.prediction, expected, rtol=1e-5)
+    assert "1 of the 3 users" in result.stderr and "1 of the 2 items" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -282,7 +330,7 @@ def test_a_signal_stops_a_fit_inside_compiled_code_and_the_old_model_stays(cf4cf
 )
 def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf, use):
     cf4cf(f"fit orders.csv --use {use} --save shop")
-    Path("users.txt").write_text("u7\n")
+    Path("users.txt").write_text("user,town\nu7,Rome\n" if use == "EASE" else "u7\n")
     script = (
         "import sys; from cf4cf_cli.cli.main import main; main(standalone_mode=False); "
         "sys.exit(' '.join({'numba', 'pandas'} & set(sys.modules)) or 0)"

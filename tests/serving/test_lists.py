@@ -94,6 +94,34 @@ def test_newer_events_join_the_known_ones_once_and_with_their_times(name, orders
     assert not newer.equals(model.recommend(users, history=later.drop(columns="time")))
 
 
+@pytest.fixture(scope="module")
+def visits(orders):
+    return orders.assign(event=np.resize(["view", "view", "buy"], len(orders)))
+
+
+def test_a_purchase_at_the_time_of_a_known_view_rules_its_item_out(visits):
+    model = cf4cf_cli.fit(visits, "BuyAgain", target="event=buy")
+    listed = model.recommend("u1", n=1).item[0]
+    view = visits[(visits.user == "u1") & (visits.item == listed)]
+    assert model.recommend(history=view, n=1).item[0] == listed
+    assert listed not in model.recommend(history=view.assign(event="buy")).item.tolist()
+    for again in visits, visits.drop(columns="event"):
+        assert model.recommend(history=again).equals(model.recommend())
+
+
+@pytest.mark.parametrize("name", ["BuyAgain", "ItemKNN", "Blend"])
+def test_with_a_target_only_a_hit_was_bought_before(name, visits):
+    lists = cf4cf_cli.fit(visits, name, target="event=buy", exclude_seen=False).recommend(why=True)
+    is_bought = visits.event.eq("buy").groupby([visits.user, visits.item]).any()
+    assert set(lists[lists.why == "bought before"].join(is_bought, ["user", "item"]).event) == {True}
+    assert set(lists[lists.why_item == lists.item].join(is_bought, ["user", "item"]).event) >= {False}
+
+
+def test_an_item_without_a_count_is_liked_whatever_the_least_positive(orders):
+    lists = cf4cf_cli.fit(orders, "ItemKNN", positives=2).recommend(history=["i1"], n=1, why=True)
+    assert lists.why_item.tolist() == ["i1"]
+
+
 def test_a_list_of_items_is_a_history_in_that_order(orders):
     model = cf4cf_cli.fit(orders, "Sequential")
     frame = pd.DataFrame({"user": "visitor", "item": ["i9", "i2"], "time": ["2021-02-01", "2021-02-02"]})
@@ -149,7 +177,9 @@ def test_ids_come_back_as_the_frame_gave_them(convert, orders, tmp_path):
     loaded, user = cf4cf_cli.load(tmp_path / "model"), frame.user.iloc[0]
     for lists in model.recommend(n=1), loaded.recommend(n=1), loaded.recommend(history=frame, n=1):
         assert len(lists.merge(frame[["user", "item"]].drop_duplicates())) == frame.user.nunique()
-    assert len(loaded.recommend(user, n=1).merge(frame))
+    loaded.save(tmp_path / "model")
+    assert len(cf4cf_cli.load(tmp_path / "model").recommend(user, n=1).merge(frame))
+    assert loaded.about == model.about
     causes = cf4cf_cli.fit(frame, "ItemKNN").recommend([user, "nobody"], why=True).why_item
     assert set(causes.dropna().tolist()) <= set(frame.item[frame.user == user].tolist()) and causes.count()
 
@@ -173,6 +203,8 @@ def test_a_bad_request_names_its_fault(orders, ratings):
     ranker, predictor = cf4cf_cli.fit(orders, "ItemKNN"), cf4cf_cli.fit(ratings, "UIB")
     for request, message in [
         (lambda: ranker.recommend(n=0), "n must be"),
+        (lambda: ranker.recommend(jobs=-1), "jobs must be"),
+        (lambda: cf4cf_cli.fit(orders, None), "an algorithm's name"),
         (lambda: ranker.recommend(items=["gone"]), "none of the model's items"),
         (lambda: ranker.recommend(orders), "one column of ids"),
         (lambda: ranker.recommend(["u1", "u2"], history=["i1"]), "one user's history"),
