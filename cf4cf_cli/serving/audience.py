@@ -139,6 +139,7 @@ def _joined(old: Events, users: np.ndarray, new: NewRows) -> tuple[Events, np.nd
     """The old rows of `users` and the new ones in one order, and which of the users gained a row.
 
     A new row with the user, the item and the time of an old one is that row again, and is left out.
+    Without times, only a rating can be known again.
     """
     firsts, ends = (np.searchsorted(old.users, users.astype(np.int32), side) for side in ("left", "right"))
     counts = ends - firsts
@@ -150,9 +151,10 @@ def _joined(old: Events, users: np.ndarray, new: NewRows) -> tuple[Events, np.nd
     }
     both["users"] = np.concatenate([np.repeat(np.arange(len(users)), counts), new.users], dtype=np.int32)
     order = np.lexsort([both[name] for name in ("times", "items", "users") if name in both])
-    if "times" in both and len(taken):
+    if ("times" in both or old.feedback == "explicit") and len(taken):
         is_first = opens_pair(both["users"][order], both["items"][order])
-        is_first[1:] |= np.diff(both["times"][order]) != 0
+        if "times" in both:
+            is_first[1:] |= np.diff(both["times"][order]) != 0
         moments, is_old = np.cumsum(is_first) - 1, order < len(taken)
         follows_old = is_old[is_first][moments]
         if "is_target" in both:  # unless it is the first hit, such as a purchase on the day of a view

@@ -6,6 +6,8 @@ from typing import Any
 
 from cf4cf_cli.serving import model_file
 
+_MOST_ENTRIES = 30
+
 
 def describe_model(path: Path, as_json: bool) -> str:
     stored = model_file.read(path)
@@ -19,8 +21,8 @@ def _text(path: Path, facts: dict[str, Any]) -> str:
     lines = [
         f"{path}: {facts['config']['name']}, a model of the {facts['task']} task",
         f"fitted: {facts['fitted_at']} by cf4cf {facts['cf4cf']}",
-        f"config: {json.dumps(facts['config'])}",
-        f"parameters: {_pairs(facts['parameters']) or 'none'}",
+        f"config: {json.dumps(_brief(facts['config']))}",
+        f"parameters: {_pairs(_brief(facts['parameters'])) or 'none'}",
         f"settings: {_pairs(facts['settings'])}",
         f"data: {data['users']:,} users, {data['items']:,} items, {data['rows']:,} rows"
         + (f", up to {data['latest']} UTC" if data["latest"] else ""),
@@ -37,6 +39,15 @@ def _text(path: Path, facts: dict[str, Any]) -> str:
     elif advice:
         lines.append(f"advice: {advice['algorithm']} was picked, without a measured score")
     return "\n".join(lines)
+
+
+def _brief(value: Any) -> Any:
+    """With a count in place of each long mapping, such as a blend's starting weights."""
+    if not isinstance(value, dict):
+        return value
+    if len(value) > _MOST_ENTRIES:
+        return f"{len(value)} values; see --json"
+    return {key: _brief(part) for key, part in value.items()}
 
 
 def _pairs(values: dict[str, Any]) -> str:

@@ -82,6 +82,7 @@ def test_advice_is_saved_and_refitted_each_night_with_all_its_settings(cf4cf, or
     assert after | {"fitted_at": ""} == before | {"fitted_at": ""}
     assert (after["settings"]["exclude_seen"], after["settings"]["seed"]) == (False, 3)
     assert f"advice: {after['advice']['algorithm']}" in cf4cf("inspect shop").stdout
+    assert max(map(len, cf4cf("inspect shop").stdout.splitlines())) < 400
     assert cf4cf("predict shop").stdout == Path("first.csv").read_text()
     cf4cf("fit odd.csv --use shop --save shop --exclude-seen --since 2020-07-01")
     changed = cf4cf_cli.load("shop").about

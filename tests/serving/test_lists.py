@@ -122,6 +122,14 @@ def test_an_item_without_a_count_is_liked_whatever_the_least_positive(orders):
     assert lists.why_item.tolist() == ["i1"]
 
 
+def test_a_rating_that_the_model_holds_changes_nothing_even_without_times(ratings):
+    undated = ratings.drop(columns="time")
+    model = cf4cf_cli.fit(undated, "BMF")
+    assert model.recommend(history=undated).equals(model.recommend())
+    corrected = undated[undated.user == "u1"].assign(rating=lambda it: 6 - it.rating)
+    assert not model.recommend(history=corrected).equals(model.recommend("u1"))
+
+
 def test_a_list_of_items_is_a_history_in_that_order(orders):
     model = cf4cf_cli.fit(orders, "Sequential")
     frame = pd.DataFrame({"user": "visitor", "item": ["i9", "i2"], "time": ["2021-02-01", "2021-02-02"]})
