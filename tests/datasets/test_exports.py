@@ -202,7 +202,7 @@ def test_one_id_for_all_guests_is_caught(read):
         return "user,item / " + " / ".join(f"{n + 1 if n < 40 else guest},{n % 9}" for n in range(100))
 
     assert read(log(0)).dropped == {"'0' in place of the user": 60}
-    assert "'walk-in' has 60% of the rows" in read(log("walk-in")).notes[-1]
+    assert "'till' has 60% of the rows" in read(log("till")).notes[-1]
     assert read(log("walk-in"), only="user!=walk-in").rows == 40
 
 

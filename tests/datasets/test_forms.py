@@ -46,6 +46,13 @@ FORMS = {
     "tuples": lines("user,items", '{},"({},)"', ", "),
     "slashes": lines("user,items", "{},{}", "/"),
     "numpy arrays": lines("user,item", "{},[{}]", " "),
+    "plus signs": lines("user,items", "{},{}", " + "),
+    "line breaks": lines("user,item", '{},"{}"', "\n"),
+    "R vectors": lines("user,item", '{},"c({})"', ", "),
+    "numpy scalars": lines("user,item", '{},"[np.int64({})]"', "), np.int64("),
+    "one bare id among lists": lines("user,item", "{},[{}]", " ").replace(
+        f"[{LISTS[6][0]}]", f"{LISTS[6][0]}"
+    ),
     "adjacency": lines("", "{} {}", " ") + "\n99\n",
     "adjacency with a tab": lines("", "{}\t{}", " "),
     "adjacency with commas": lines("", "{},{}", ","),
@@ -69,7 +76,16 @@ def test_a_frame_of_lists(pairs):
 
 @pytest.mark.parametrize(
     "name",
-    ["shirt|red|{}", "Matrix {}, The", "Red Shirt {}", "auth0|{}", "[REC] {}", "{{AB-{}}}", "Tea; {} g"],
+    [
+        "shirt|red|{}",
+        "Matrix {}, The",
+        "Red Shirt {}",
+        "auth0|{}",
+        "[REC] {}",
+        "{{AB-{}}}",
+        "Tea; {} g",
+        "{0}-{0}",
+    ],
 )
 def test_names_with_a_separator_in_them_stay_whole(read, name):
     reading = read("user,item\n" + "\n".join(f'{user},"{name.format(item)}"' for user, item in PAIRS))
@@ -81,6 +97,95 @@ def test_what_may_be_a_list_or_one_id_needs_the_option(read):
     with pytest.raises(InputError, match=r"one item or a list; set --item-separator"):
         read(text)
     assert read(text, item_separator="|").rows == 2 * read(text, item_separator="none").rows == 2 * len(PAIRS)
+
+
+@pytest.mark.parametrize("mark", [" ", "/", " & ", ":", "-"])
+def test_cells_that_never_repeat_while_their_words_do_are_not_taken_for_items(read, mark):
+    rng, words = np.random.default_rng(1), [a + b for a in "bcdfghjk" for b in "aeiou"]
+    baskets = [rng.choice(words, user % 5 + 2, replace=False) for user in range(50)]
+    text = "user,item\n" + "\n".join(f"{user},{mark.join(it)}" for user, it in enumerate(baskets))
+    with pytest.raises(InputError, match="one item or a list") as error:
+        read(text)
+    advised = str(error.value).split("'")[3]
+    assert read(text, item_separator=advised).rows == sum(map(len, baskets))
+
+
+@pytest.mark.parametrize("element", ["({}, 3)", "{{'sku': {}, 'qty': 1}}"])
+def test_lists_of_pairs_or_objects_are_refused(read, element):
+    rows = (f'{user},"[{", ".join(map(element.format, it))}]"' for user, it in LISTS.items())
+    with pytest.raises(InputError, match="split inside brackets"):
+        read("\n".join(["user,items", *rows]))
+
+
+def test_regular_pipes_in_a_late_cell_are_not_the_separator(read, pairs):
+    text = "\n".join(f"{user},{item},A|B|C|D|E" for user, item in PAIRS)
+    assert set(pairs(read(text, value_column="none"))) == TEXTS
+
+
+@pytest.mark.parametrize("stamp", ["202311011230", "20231101123000"])
+def test_times_written_as_digits(read, stamp):
+    times = read(f"user,item,timestamp / a,x,{stamp} / b,y,{stamp}").events.times
+    assert set(times.astype("datetime64[us]").tolist()) == {datetime(2023, 11, 1, 12, 30)}
+
+
+@pytest.mark.parametrize("row", ["?,1,paid", "Walk-in,1,paid", "[deleted],1,paid", "99,1,Payment failed"])
+def test_rows_of_nobody_and_failed_orders_are_left_out(read, pairs, row):
+    rows = ["customer,item,status", *(f"{user},{item},paid" for user, item in PAIRS), *[row] * 20]
+    assert set(pairs(read("\n".join(rows)))) == TEXTS
+
+
+def test_a_value_with_a_comma_is_quoted_in_a_filter(read, pairs):
+    text = 'user,item,country / a,x,"Korea, South" / b,y,UK / c,z,Peru'
+    assert set(pairs(read(text, only='country!="Korea, South", UK'))) == {("c", "z")}
+
+
+def test_nul_bytes_in_an_unused_column_and_in_unmarked_utf16(read, pairs):
+    assert set(pairs(read("user,item,note / a,x,ok\0\0 / b,y,\0"))) == {("a", "x"), ("b", "y")}
+    content = "Иван1,чай\nИван2,мёд".encode("utf-16-le")
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert set(pairs(read(content, encoding="utf-16-le"))) == {("Иван1", "чай"), ("Иван2", "мёд")}
+
+
+def test_an_unquoted_name_alone_in_its_list_stays_whole(read):
+    reading = read('user,items / a,"[red tea, jam]" / b,[red tea]')
+    assert reading.item_ids.to_pylist() == ["jam", "red tea"]
+    with pytest.raises(InputError, match="items with values"):
+        read('user,items / a,"2 x tea, 1 x jam" / b,1 x jam / c,2 x tea')
+
+
+def test_advice_for_lines_that_mostly_have_one_item(read):
+    with pytest.raises(InputError, match="--adjacency"):
+        read("\n".join(f"{user} 7" + " 8 9" * (user < 2) for user in range(30)))
+
+
+def test_no_values_do_not_make_a_few_labels_the_items(read):
+    text = "\n".join(f"{user},{['detail', 'atc'][item % 2]},{item}" for user, item in PAIRS)
+    with pytest.raises(InputError, match="--item-column"):
+        read(text, value_column="none")
+
+
+@pytest.mark.parametrize(("title", "mark"), [("cancel_reason", "fraud"), ("Delivery status", "Returned")])
+def test_other_columns_that_undo_an_order(read, pairs, title, mark):
+    assert set(pairs(read(f"user,item,{title} / a,x, / b,y,{mark}"))) == {("a", "x")}
+
+
+def test_ten_stars_are_not_items(read):
+    text = "user,item,rating\n" + "\n".join(f"{user},{item},{item % 10 + 1}" for user, item in PAIRS)
+    with pytest.raises(InputError, match="like ratings"):
+        read(text, item_column="rating", value_column="none")
+
+
+@pytest.mark.parametrize("columns", [["item"], ["user", "item"]])
+def test_folders_named_by_user(tmp_path, pairs, columns):
+    for user in ("007", "7"):
+        (folder := tmp_path / f"user={user}").mkdir()
+        pd.DataFrame({"user": [user], "item": ["x"]})[columns].to_parquet(folder / "part-0.parquet")
+    (tmp_path / "README.md").write_text("Generated data.")
+    assert set(pairs(read_files([tmp_path]))) == {("007", "x"), ("7", "x")}
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="Delta table"):
+        read_files([tmp_path])
 
 
 def test_lines_of_words_need_the_option(read):
@@ -115,6 +220,8 @@ def test_other_matrix_market_files(read, pairs):
     assert set(pairs(read(text.format("pattern general")))) == {("1", "2"), ("3", "1")}
     with pytest.raises(InputError, match="not of the form"):
         read(text.format("pattern symmetric"))
+    with pytest.raises(InputError, match="ends after 2 of 3 entries"):
+        read(text.format("pattern general").replace("9 9 2", "9 9 3"))
 
 
 def test_a_folder_of_parquet_parts(tmp_path, pairs):

@@ -333,7 +333,7 @@ def test_both_parsers_give_back_what_the_csv_module_wrote(tmp_path, rows, separa
         (b"user,item,rating\n", "no rows"),
         (b"a\nb\n", "one cell"),
         (b"<!DOCTYPE html><p>a, b</p>", "web page"),
-        (b"\x89PNG" + bytes(range(256)), "no text"),
+        (b"\x89PNG" + bytes(range(256)), "NUL bytes"),
         (b"a," * 2**21, "not a table"),
         (b"a," * 150_000, "150,001 columns, and the limit is 1,000.*--wide"),
         (b"a,x\n" * 2**20 + b"a," * 2**23, "not a table"),

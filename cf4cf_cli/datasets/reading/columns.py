@@ -33,9 +33,8 @@ class Column:
         return all(map(is_number, self.distinct)) and any(map(str.isdigit, decimals))
 
     def could_be_ids(self, fewest: int = FEW_VALUES + 1) -> bool:
-        is_other = names.fits(self.title, names.ATTRIBUTE) or names.best(
-            [self.title], names.RATING + names.COUNT
-        )
+        is_value = names.best([self.title], names.RATING + names.COUNT)
+        is_other = is_value or names.fits(self.title, names.ATTRIBUTE)
         is_unlike = is_other or len(self.distinct) < fewest or self.has_fractions() or self.mostly(is_date)
         return bool(names.best([self.title], names.USER[:2])) or not is_unlike
 
@@ -76,20 +75,15 @@ class Roles:
         self._settle("value", self._named_values())
         for role in [role for role in self.open if role in ROLES[:2]]:
             # By elimination. Users must come first, or a book's author would pass for one.
-            rest, other = (
-                [it for it in self.free if it.title],
-                self.found.get("item" if role == "user" else "user"),
-            )
+            rest = [it for it in self.free if it.title]
+            other = self.found.get("item" if role == "user" else "user")
             is_likely = other and len(rest) == 1 and (role == "item" or rest[0].at < other.at)
             if not is_likely or not rest[0].could_be_ids(0) or UNDECODED in rest[0].title:
                 raise self._doubt(role, [])
             self._settle(role, rest)
         user = self.found["user"]
-        if (
-            not self.options.user_column
-            and names.is_container(user.title)
-            and (owners := [it for it in self.free if self._could_own(it, user)])
-        ):
+        is_stand_in = not self.options.user_column and names.is_container(user.title)
+        if is_stand_in and (owners := [it for it in self.free if self._could_own(it, user)]):
             raise self._doubt("user", [*owners[:4], user])
         if "value" in self.open and self.options.feedback != "events":
             unknown = (it for it in self.free if not names.fits(it.title, names.NO_TASTE) and it.is_numeric())
@@ -105,13 +99,13 @@ class Roles:
                 raise self._doubt(role, [])
             self._settle(role, first)
         self._settle("time", [it for it in self.free if it.mostly(is_time)])
-        if "value" not in self.open or not (
-            rest := [it for it in self.free if it.cells and not it.mostly(is_time)]
-        ):
+        rest = [it for it in self.free if it.cells and not it.mostly(is_time)]
+        later = [it for it in rest if not names.are_event_types(it.distinct)][:1]
+        for role in (it for it in reversed(guessed) if it == "item" or "value" in self.open):
+            if later and len(rest) < 3 and self._is_unlike_ids(role, self.found[role], later[0]):
+                raise self._doubt(role, later if role == "item" else [])
+        if "value" not in self.open or not rest:
             return
-        for role in reversed(guessed):
-            if len(rest) < 3 and self._is_unlike_ids(role, self.found[role], rest[0]):
-                raise self._doubt(role, rest[:1] if role == "item" else [])
         is_label = (
             names.are_event_types(it.distinct) or not ("item" in guessed or it.is_numeric()) for it in rest
         )
@@ -184,7 +178,7 @@ class Roles:
             remedy += "; one person's own export has none, and the ratings of many are needed"
         if sum(it.is_numeric() for it in self.free[:10]) > 4:
             remedy += f"; for a matrix with a column for each item, set {option('wide')}"
-            remedy += f", and for a user and then that user's items, {option('adjacency')}" * (not header)
+            remedy += f", and for a user and then that user's items, {option('adjacency')}"
         return self.table.puzzle(f"cannot tell which column holds {what}{among}; {remedy}")
 
 

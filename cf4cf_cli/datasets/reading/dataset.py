@@ -62,10 +62,8 @@ def read_tables(
     extras["in_test"] = np.repeat(np.arange(len(sizes)) >= len(sizes) - n_tests, sizes) if n_tests else None
     if options.target and not (is_excerpt or extras["is_target"].any()):
         raise InputError(f"{everywhere}: none of the rows that are kept fits {option('target')}")
-    files, originals = (
-        list(map(_account, parts)),
-        [_originals(frame, parts[0], *it) for it in (("user", users), ("item", items))],
-    )
+    files = list(map(_account, parts))
+    originals = _originals(frame, parts[0], "user", users), _originals(frame, parts[0], "item", items)
     parts.clear()  # to free their memory
     extras |= {"scale": options.scale, "user_ids": users.texts, "item_ids": items.texts}
     events = Events.build(users.codes, items.codes, values, feedback=feedback, **extras)
@@ -96,7 +94,8 @@ def _check_plausibility(users: cells.Categorical, items: cells.Categorical, part
     rivals = [it for it in filter(None, [*part.unused, value]) if it.could_be_ids()]
     if len(items.texts) <= 2 * FEW_VALUES and not names.best([item.title], names.ITEM):
         kinds = items.texts.to_pylist()
-        are_stars = n_rows >= ENOUGH_ROWS and len(kinds) > 2 and items.matches(r"^[0-5]([.,][05])?$").all()
+        level = r"^(\d|10)([.,][05])?$" if names.is_rating(item.title) else r"^[0-5]([.,][05])?$"
+        are_stars = n_rows >= ENOUGH_ROWS and len(kinds) > 2 and items.matches(level).all()
         # Five items are believable beside ratings that could not be the items.
         if (are_stars and (rivals or not value)) or names.are_event_types(kinds):
             raise part.table.puzzle(
@@ -118,6 +117,5 @@ def _check_plausibility(users: cells.Categorical, items: cells.Categorical, part
             f"no id in {user.label} repeats, as if it numbered the rows; set {option('user_column')} "
             f"and {option('item_column')} or, if these are the users, head their column 'user'"
         )
-    return [f"no user in {user.label} occurs twice, so nothing shows which items go together"] * int(
-        most == 1
-    )
+    warning = f"no user in {user.label} occurs twice, so nothing shows which items go together"
+    return [warning] if most == 1 else []

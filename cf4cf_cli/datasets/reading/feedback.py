@@ -30,9 +30,8 @@ def settle_feedback(parts: list[Rows], options: ReadOptions, everywhere: str) ->
     for part, values in valued:
         if feedback == "explicit":
             with naming(part.table.name):
-                part.refuse(
-                    values.where((part.levels < low) | (part.levels > high)), why, values.text, remedy
-                )
+                is_stray = (part.levels < low) | (part.levels > high)
+                part.refuse(values.where(is_stray), why, values.text, remedy)
         else:
             part.leave_out(values.where(part.levels < 0), "a negative count, such as a return")
             part.leave_out(values.where(part.levels == 0), "a count of 0")

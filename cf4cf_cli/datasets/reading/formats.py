@@ -40,9 +40,8 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
                 raise InputError("is not a regular file" if path.exists() else "does not exist")
             plain, members = unpack(path, options.member, Path(scratch)) if path.is_file() else (path, [])
         with naming(name := " > ".join([str(path), *map(excerpt, members)])):
-            table = (_parquet_table(path) if path.is_dir() else _file_table(plain, options)).check_size(
-                options.wide
-            )
+            table = _parquet_table(path) if path.is_dir() else _file_table(plain, options)
+            table.check_size(options.wide)
         yield replace(table, name=name)
 
 
@@ -90,12 +89,20 @@ def frame_column(cells: Any) -> pa.ChunkedArray:
 
 def _parquet_table(path: Path) -> Table:
     """A file, or a folder of parts whose subfolders, such as `day=3`, give further columns."""
-    from pyarrow import dataset
+    from pyarrow import dataset, parquet
 
-    if path.is_dir() and not any(path.rglob("*.parquet")):
-        raise InputError("is a folder without parquet parts; name its files instead")
-    form = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
-    parts = dataset.dataset(path, format=form, partitioning="hive" if path.is_dir() else None)
+    files = _parquet_parts(path) if path.is_dir() else [path]
+    folders = [
+        folder.partition("=")[0] for folder in files[0].relative_to(path).parent.parts if "=" in folder
+    ]
+    stored = parquet.read_schema(files[0]).names  # some writers keep the folders' columns in the parts too
+    keys = pa.schema({key: pa.string() for key in folders if key not in stored})  # as text, `007` is not `7`
+    parts = dataset.dataset(
+        list(map(str, files)),
+        format=dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us"),
+        partitioning=dataset.partitioning(keys, flavor="hive") if keys else None,
+        partition_base_dir=str(path),
+    )
     kinds = {field.name: str(field.type) for field in parts.schema if field.name != "__index_level_0__"}
     flat = (name for name, kind in kinds.items() if "struct<" not in kind and "map<" not in kind)
     header = [name for name in flat if "list<" not in kinds[name] or _is_wanted_list(name)]
@@ -110,6 +117,19 @@ def _parquet_table(path: Path) -> Table:
         return parts.to_table(columns=[header[at] for at in wanted]).columns
 
     return Table("parquet", header, len(header), sample, load)
+
+
+def _parquet_parts(folder: Path) -> list[Path]:
+    if (folder / "_delta_log").exists():
+        raise InputError("is a Delta table, whose parts still hold deleted rows; export it as plain parquet")
+    files = [
+        file
+        for file in sorted(folder.rglob("*.parquet"))
+        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError("is a folder without parquet parts; name its files instead")
+    return files
 
 
 def _is_wanted_list(name: str) -> bool:

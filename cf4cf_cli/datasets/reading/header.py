@@ -21,6 +21,7 @@ class Start(NamedTuple):
     width: int
     remark: str  # on the header and titles, for the account
     ends_in_list: bool = False  # the last column stands for all the remaining cells
+    n_rows: int | None = None  # if the file states it
 
     def fitted(self, cells: list[str]) -> list[str]:
         if self.ends_in_list and len(cells) >= (last := self.width - 1):
@@ -50,7 +51,10 @@ def _matrix_market(rows: list[list[str]]) -> Start | None:
         raise InputError("is a Matrix Market file, but not of the form 'coordinate real general'; save it so")
     sizes = next((at for at, row in enumerate(rows) if not row[0].startswith("%")), len(rows))
     header = ["user", "item", "value"][: 3 - (banner[3] == "pattern")]
-    return Start(header, sizes + 1, len(header), "in Matrix Market's form, with a row for each user")
+    if sizes == len(rows) or not re.fullmatch(r"\d+ \d+ \d{1,18}", " ".join(rows[sizes])):
+        raise InputError("is a Matrix Market file without its line of sizes; copy it afresh")
+    remark = "in Matrix Market's form, with a row for each user"
+    return Start(header, sizes + 1, len(header), remark, n_rows=int(rows[sizes][2]))
 
 
 def _adjacency(rows: list[list[str]], options: ReadOptions) -> Start | None:

@@ -47,16 +47,19 @@ NO_TASTE = (  # numbers that are no ratings, however much they look like them
 )
 STATUS = (  # the type of an event or the state of an order
     r"^((event|action|activity|behaviou?r|interaction)(type|name)?|(transaction|order|line)?(type|status)"
-    r"|(financial|payment|item|fulfill?ment)status|(order)?state|feedback|clicked|purchased|bought|viewed|watched)$"
+    r"|(financial|payment|item|fulfill?ment|shipment|delivery)status|(order)?state"
+    r"|feedback|clicked|purchased|bought|viewed|watched)$"
 )
 ATTRIBUTE = rf"year|price|category|genre|gender|country|city|director|^(age|review|notes?|text)$|{STATUS}"
 DATED = r"time|date|created|[dn]at$"
-OTHER_DATE = r"birth|dob|releas|publi|launch|signup|regist|join|since|expir|valid|until|cancel|refund"
-CANCELLATION = r"^(is|order|date)?(cancell?ed|voided|cancel(lation)?(?=date|time))(at|on|date|time)?$"
+OTHER_DATE = r"birth|dob|releas|publi|launch|signup|regist|join|since|login|expir|valid|until|cancel|refund"
+CANCELLATION = (
+    r"^(is|order|date)?(cancell?ed|voided|cancel(lation)?(?=date|time|reason))(at|on|date|time|reason)?$"
+)
 NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
 UNDOING = (
-    r"^(wc|order)?((return|refund|cancell?|void|fail|dislike|unlike|downvote|skipp?|hid)(e?d?|den|ation)|no"
-    r"|thumbs?down|remove(d|from\w+)?|cancell?ed\w+)$"
+    r"^(wc|order|payment|fully)?((return|refund|cancell?|void|fail|reject|declin|dislike|unlike|downvote"
+    r"|skipp?|hid)(e?d?|den|ation)|no|thumbs?down|remove(d|from\w+)?|cancell?ed\w+)$"
 )
 _EVENT = (
     r"^((page|item|product)?(view|click|purchas|order|lik|play|visit|shar|bookmark)(e|ed|s)?|viewitem|pv|fav"

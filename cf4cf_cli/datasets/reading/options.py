@@ -1,5 +1,6 @@
 """What a user can say about a file. Whatever is left unsaid is found from its content."""
 
+import csv
 import re
 from datetime import date
 from typing import Annotated, Literal, NamedTuple, Self
@@ -54,9 +55,10 @@ class ReadOptions(Settings):
     def conditions(self) -> dict[str, Condition]:
         found = {}
         for key in filter(lambda key: getattr(self, key) is not None, ("only", "target")):
-            if not (parts := re.fullmatch(r"\s*([^=]*[^=!<>~\s])\s*(!?)=(.+)", getattr(self, key))):
+            if not (parts := re.fullmatch(r"\s*([^=]*[^=!<>~\s])\s*(!?)=([^\r\n]+)", getattr(self, key))):
                 raise InputError(f"{option(key)} is a column and its values: event=cart,buy or country!=UK")
-            found[key] = Condition(parts[1], [value.strip() for value in parts[3].split(",")], bool(parts[2]))
+            values = next(csv.reader([parts[3]], skipinitialspace=True))
+            found[key] = Condition(parts[1], [value.strip() for value in values], bool(parts[2]))
         return found
 
     @model_validator(mode="after")
@@ -69,10 +71,14 @@ class ReadOptions(Settings):
             raise InputError(f"{option('separator')} and {option('escape')} must differ, and be no quote")
         if self.skip_columns and not self.wide:
             raise InputError(f"{option('skip_columns')} is for a wide matrix; set {option('wide')} too")
-        is_long = (
-            self.conditions or self.item_column or self.value_column or self.time_column or self.adjacency
+        of_long_form = (
+            self.conditions,
+            self.item_column,
+            self.value_column,
+            self.time_column,
+            self.adjacency,
         )
-        if self.wide and is_long:
+        if self.wide and any(of_long_form):
             raise InputError(f"with {option('wide')}, only the user column can be set")
         return self
 

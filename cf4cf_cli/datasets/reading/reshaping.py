@@ -9,11 +9,15 @@ import pyarrow.compute as pc
 
 from cf4cf_cli.datasets.reading import cells, names
 from cf4cf_cli.datasets.reading.cells import LIST_MARK, Categorical, encode, matching, to_arrow
-from cf4cf_cli.datasets.reading.columns import Column, column_index
+from cf4cf_cli.datasets.reading.columns import ENOUGH_ROWS, Column, column_index
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
 from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError
 
+_LIST_MARKS = "|;,\n\t"
+_ID_MARKS = "/+^>:&#_-"  # these are more common inside one id than between two
+_NAMED_MARKS = {"space": " ", "tab": "\t", "newline": "\n"}
+_PRINTED = r"(?s:\[.*\]|\{.*\}|c?\(.*\))"
 _MELTED = {
     "user_column": 1,
     "item_column": 2,
@@ -54,48 +58,61 @@ def melted(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
 def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categorical, np.ndarray] | None:
     """If the cells are lists: their elements, and for each the row that it came from."""
     texts = items.texts
-    if given == "none" or not (
-        given or names.is_item_list(title) or matching(texts, rf"[{LIST_MARK}|;, \[]").any()
-    ):
+    may_list = given or _is_varied(items, title) or matching(texts, rf"[{LIST_MARK}{_LIST_MARKS} \[]").any()
+    if given == "none" or not may_list:
         return None
-    if is_printed := matching(texts, r"^(\[.*\]|\{.*\}|\(.*\)|)$").mean() > 0.9:
-        texts = pa.array([LIST_MARK.join(_printed_list(text)) for text in texts.to_pylist()])
-    separator = (
-        LIST_MARK if is_printed or matching(texts, LIST_MARK).any() else given or _separator(texts, title)
-    )
-    if not separator:
+    is_printed = matching(texts, f"^({_PRINTED}|)$").mean() > 0.9  # ids, such as GUIDs, have brackets too
+    if is_printed := is_printed and (given or names.is_item_list(title) or matching(texts, r"[\s,\[]").any()):
+        bare = r"[^,\s][^,]*" if matching(texts, ",").any() else r"\S+"
+        texts = pa.array([LIST_MARK.join(_printed_list(text, bare)) for text in texts.to_pylist()])
+    is_marked = is_printed or matching(texts, LIST_MARK).any()
+    if not (separator := LIST_MARK if is_marked else given or _separator(items, title)):
         return None
-    lists = pc.split_pattern(texts, separator.replace("space", " ")).take(to_arrow(items.codes))
-    if matching((elements := encode(lists.flatten())).texts, r"^[\w-]+:\d(\.\d+)?$").mean() > 0.9:
-        pair = excerpt(elements.text(0))
-        raise InputError(f"lists items with values, such as '{pair}'; rewrite it with a row for each item")
+    lists = pc.split_pattern(texts, _NAMED_MARKS.get(separator, separator)).take(to_arrow(items.codes))
+    elements, remedy = encode(lists.flatten()), "rewrite it with a row for each item"
+    if matching(elements.texts, r"^[\w-]+:\d(\.\d+)?$|^\d+ ?[x×] | [x×] ?\d+$").mean() > 0.9:
+        raise InputError(f"lists items with values, such as '{excerpt(elements.text(0))}'; {remedy}")
+    if (is_cut := matching(elements.texts, r"[\[({][^\])}]*$")).mean() > 0.1:
+        piece = excerpt(elements.texts[int(is_cut.argmax())].as_py())
+        raise InputError(f"has lists that split inside brackets, as at '{piece}'; {remedy}")
     return elements, cells.to_numpy(pc.list_parent_indices(lists))
 
 
-def _printed_list(text: str) -> list[str]:
-    """The elements of a list as Python, JSON, numpy or a database prints it."""
-    bare = r"[^,\s][^,]*" if "," in text else r"\S+"
-    return ["".join(found) for found in re.findall(rf"'([^']*)'|\"([^\"]*)\"|({bare})", text[1:-1])]
+def _is_varied(items: Categorical, title: str) -> bool:
+    """Whether cells are named as lists are, or repeat as seldom. Items come again and again."""
+    return names.is_item_list(title) or len(items.texts) > max(ENOUGH_ROWS, 0.9 * len(items.codes))
 
 
-def _separator(texts: pa.Array, title: str) -> str | None:
+def _printed_list(text: str, bare: str) -> list[str]:
+    """The elements of a list as Python, JSON, numpy, R or a database prints it. `bare` fits unquoted ones."""
+    if not re.fullmatch(_PRINTED, text):
+        return [text]
+    inside = re.sub(r"\bnp\.\w+\(([^()]*)\)", r"\1", text.removeprefix("c")[1:-1])
+    return ["".join(found) for found in re.findall(rf"'([^']*)'|\"([^\"]*)\"|({bare})", inside)]
+
+
+def _separator(items: Categorical, title: str) -> str | None:
     """In lists, what comes later in one cell comes first in another. In names and codes it seldom does."""
-    some, is_plural = texts[:20_000].to_pylist(), names.is_item_list(title)
-    for mark in "|;, " + "/+" * is_plural:
+    some, is_plural = items.texts[:20_000].to_pylist(), names.is_item_list(title)
+    is_varied = _is_varied(items, title)
+    for mark in filter("".join(some).__contains__, _LIST_MARKS + _ID_MARKS * is_varied + " "):
         lists = list(filter(None, ([it.strip() for it in cell.split(mark) if it.strip()] for cell in some)))
         if sum(len(parts) > 1 for parts in lists) < max(1 if is_plural else 3, len(lists) / 10):
             continue
         firsts, later = {parts[0] for parts in lists}, [part for parts in lists for part in parts[1:]]
         recurring, n_lengths = np.mean([part in firsts for part in later]), len(set(map(len, lists)))
         are_codes = all(map(cells.is_code, [*firsts, *later]))
-        is_likely = recurring > (
-            0.9 if mark == " " and not (are_codes or is_plural) else 0.3
-        )  # names share words
-        if (are_codes and (is_plural or n_lengths > 2)) or (is_likely and mark != " " and n_lengths > 1):
+        is_usual = mark in _LIST_MARKS or (is_plural and mark in "/+ ") or (mark == " " and are_codes)
+        if not is_usual and mark != " " and n_lengths < 3:
+            continue  # ids in parts, such as `12-3`
+        is_likely = recurring > (0.3 if is_usual or is_varied else 0.9)  # names share words
+        if is_usual and are_codes and (is_plural or (n_lengths > 2 and (recurring or mark != " "))):
             return mark
-        if is_likely or (is_plural and mark != " "):
-            remedy = f"set {option('item_separator')} to '{mark}' for lists, or else to 'none'"
-            raise InputError(
-                f"'{excerpt(max(some, key=lambda it: it.count(mark)))}' may be one item or a list; {remedy}"
-            )
+        if is_usual and is_likely and mark != " " and n_lengths > 1:
+            return mark
+        if is_likely or (is_usual and ((is_plural and mark != " ") or (are_codes and n_lengths > 2))):
+            cell = excerpt(max(some, key=lambda it: it.count(mark)))
+            word = next((word for word in _NAMED_MARKS if _NAMED_MARKS[word] == mark), mark)
+            remedy = f"set {option('item_separator')} to '{word}' for lists, or else to 'none'"
+            raise InputError(f"'{cell}' may be one item or a list; {remedy}")
     return None

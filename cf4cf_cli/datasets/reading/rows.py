@@ -18,10 +18,12 @@ from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
 _NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}|-1|\\n|#n/a"
-_SUSPECT = rf"(?i)^({_NOBODY}|null|none|nan|<na>|n/?a|-|0+|9{{4,}})$"
-_ROUNDED = (
-    r"^\d([.,]\d+)?[eE]\+\d\d$"  # a spreadsheet saves a barcode as 5.01E+12, which makes one id of many
+_SUSPECT = (
+    rf"(?i)^({_NOBODY}|null|none|nan|<na>|n/?a|-|\?|0+|9{{4,}}|-9+|\(blank\)|\[?deleted\]?"
+    r"|(guest|anon|anonymous|walk.?in)(.?user|.?customer)?)$"
 )
+# A spreadsheet saves a barcode as 5.01E+12, which makes one id of many.
+_ROUNDED = r"^\d([.,]\d+)?[eE]\+\d\d$"
 
 
 class Rows:
@@ -44,9 +46,8 @@ class Rows:
         self.tested = {key: coded[column] for key, column in tested.items()}
         met = {key: it.where(it.map(conditions[key].holds)) for key, it in self.tested.items()}
         if options.only:
-            self.leave_out(
-                ~met["only"], f"{'another' if is_chosen else 'an excluded'} value in {tested['only'].label}"
-            )
+            which = "another" if is_chosen else "an excluded"
+            self.leave_out(~met["only"], f"{which} value in {tested['only'].label}")
         self.is_target = met.get("target")
         self._filter_ids()
         self.values = coded[self.roles["value"]] if "value" in self.roles else None
@@ -106,10 +107,8 @@ class Rows:
     def _filter_undone(self, column: Column, statuses: Categorical, orders: Categorical | None) -> None:
         """Leave out returns, cancellations, removals and dislikes."""
         if orders:
-            rows, first = (
-                np.arange(len(self.kept)),
-                np.unique(orders.codes, return_index=True)[1][orders.codes],
-            )
+            rows = np.arange(len(self.kept))
+            first = np.unique(orders.codes, return_index=True)[1][orders.codes]
             is_later = (first != rows) & ~orders.equals("")
             if statuses.equals("")[is_later].all():  # as in Shopify's export, only an order's first line says
                 statuses = statuses.take(np.where(is_later, first, rows))
@@ -155,12 +154,8 @@ class Rows:
 
         since, untimed = self.options.since, f"set {option('time_column')} to '{NO_COLUMN}'"
         if self.times is not None:
-            self.refuse(
-                self.times == times.NO_TIME,
-                "no readable time",
-                cell,
-                f"set {option('date_format')}, {untimed}",
-            )
+            remedy = f"set {option('date_format')}, {untimed}"
+            self.refuse(self.times == times.NO_TIME, "no readable time", cell, remedy)
             if since:
                 self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
             self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)

@@ -94,9 +94,15 @@ def _find_dialect(lines: list[str], options: ReadOptions) -> _Dialect:
     is_spaced = all(_SPACED.fullmatch(line.strip()) for line in lines[len(lines) > 1 :])
     is_spaced = is_spaced and all(len(line.split()) > 1 for line in lines[:1])  # unlike `item;title`
     found = [it for it in found if (it.separator == " ") == is_spaced] or found  # spaces come last
+    found = [it for it in found if _start_with_ids(rows[it])] or found
     if len(found) > 1:
         return max(found, key=lambda it: it.consistency(lines))
     return found[0] if found else _Dialect(_NAMED["none"], options.escape, '"')
+
+
+def _start_with_ids(rows: list[list[str]]) -> bool:
+    """True of `7,20,a|b|c|d` split at commas, although pipes split it as regularly into more cells."""
+    return sum(len(row) > 1 and is_code(row[0]) and is_code(row[1]) for row in rows) > 0.9 * len(rows)
 
 
 def _are_cells(rows: list[list[str]]) -> bool:
@@ -108,8 +114,9 @@ def _are_cells(rows: list[list[str]]) -> bool:
 def text_table(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         lines, encoding = list(filter(str.strip, file.readlines(MAX_LINE_BYTES)[:SAMPLE_ROWS])), file.encoding
-    if any("\0" in line for line in lines):
-        raise InputError("has NUL bytes, which no text has, and is of no known format; export it as CSV")
+    if "\0" in "".join(lines) and re.search(f"[\0{UNDECODED}]", lines[0]):  # a later NUL may be in a note
+        remedy = f"export it as CSV or, if it is UTF-16 text, set {option('encoding')} to utf-16-le or -be"
+        raise InputError(f"has NUL bytes, and is of no known format; {remedy}")
     heads = [line.strip() for line in lines if re.fullmatch(r"\w{0,20}\d(:|\|\d+)\s*", line)]
     is_rare = 2 * sum("|" in line for line in lines) < len(lines)
     if heads and heads[0] in map(str.strip, lines[:2]) and is_rare:
@@ -121,7 +128,8 @@ def text_table(path: Path, options: ReadOptions) -> Table:
     first_line, width = first[start.first_row][0], start.width
 
     other_form = f"check {option('separator')}; every line needs a user, one item and the same other cells"
-    if not start.header and ":" not in lines[0] and len({cells[0] for _, cells in first}) == len(first):
+    are_firsts_unique = len({cells[0] for _, cells in first}) == len(first)
+    if may_be_adjacency := not start.header and ":" not in lines[0] and are_firsts_unique:
         other_form = f"if each line is a user and then that user's items, set {option('adjacency')}"
 
     def records() -> Records:
@@ -134,16 +142,21 @@ def text_table(path: Path, options: ReadOptions) -> Table:
                 bad.append("" if bad else f"line {line}: '{excerpt(dialect.separator.join(cells))}'")
         if bad and not (options.drop_bad_rows and len(bad) <= n_rows):
             problem = f"has {counted(len(bad), 'row')} without the usual {width} cells, first on {bad[0]}"
-            remedy = f"set {option('drop_bad_rows')}" if is_few(len(bad), len(bad) + n_rows) else other_form
+            # In a list of each user's items, most users may have only one.
+            is_damage = is_few(len(bad), len(bad) + n_rows) and not (may_be_adjacency and width == 2)
+            remedy = f"set {option('drop_bad_rows')}" if is_damage else other_form
             raise InputError(f"{problem}; mend them, or {remedy}")
         dropped["too few or too many cells"] = len(bad)
 
     def load(wanted: Sequence[int]) -> Columns:
+        columns = None
         if encoding.startswith("utf-8") and not start.ends_in_list:
             with suppress(pa.ArrowInvalid):  # the slow way finds the fault, or copes with it
-                if columns := _parse_quickly(path, dialect, first_line, width, wanted):
-                    return columns
-        return table.load(wanted)
+                columns = _parse_quickly(path, dialect, first_line, width, wanted)
+        columns = columns or table.load(wanted)
+        if start.n_rows and len(columns[0]) < start.n_rows and not options.drop_bad_rows:
+            raise InputError(f"ends after {len(columns[0]):,} of {start.n_rows:,} entries; copy it afresh")
+        return columns
 
     dropped: Counter[str] = Counter()
     kind = next((word for word in _SEPARATORS if _NAMED[word] == dialect.separator), repr(dialect.separator))

@@ -19,6 +19,7 @@ _DAY = 24 * 3600 * 10**6
 _YEAR = 365 * _DAY
 _SPREADSHEET_1970 = 25569  # spreadsheets count days from the end of 1899
 _LATEST = 2e17  # in the year 8307
+_DIGIT_FORMATS = {1: "%Y%m%d", 10**4: "%Y%m%d%H%M", 10**6: "%Y%m%d%H%M%S"}
 _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, milliseconds or microseconds
 
 
@@ -72,10 +73,11 @@ def _from_numbers(values: np.ndarray) -> np.ndarray:
         values = np.floor_divide(values, np.where(steps == 3, 1000, 1), where=np.isfinite(values), out=values)
     invalid = ~((values > -_LATEST / unit) & (values < _LATEST / unit))
     values[invalid] = 0
-    if 19_000_101 <= typical <= 20_991_231:
-        days = pc.strptime(to_arrow(values).cast(pa.string()), "%Y%m%d", "us", error_is_null=True)
-        if days.null_count <= 0.1 * len(days):
-            return to_numpy(days.cast(pa.int64()).fill_null(NO_TIME))
+    for factor, date_format in _DIGIT_FORMATS.items():
+        if 19_000_101 <= typical // factor <= 20_991_231:
+            days = pc.strptime(to_arrow(values).cast(pa.string()), date_format, "us", error_is_null=True)
+            if days.null_count <= 0.1 * len(days):
+                return to_numpy(days.cast(pa.int64()).fill_null(NO_TIME))
     values *= unit
     times = values if values.dtype == np.int64 else values.round().astype(np.int64)
     times[invalid] = NO_TIME
