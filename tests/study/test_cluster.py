@@ -127,3 +127,26 @@ def test_the_slurm_recipe_gives_srun_the_cores_that_the_worker_uses():
     for_srun, for_worker = printed.split(" dask worker ")
     assert for_srun == "--cpus-per-task 16"
     assert "--nthreads 16" in for_worker
+
+
+def test_the_algorithms_of_time_score_in_a_rolling_study_as_they_do_locally(project, cluster):
+    recipe = {"users": 80, "items": 40, "ratings": 1500, "feedback": "events", "timed": True, "repeats": 0.3}
+    project.config["datasets"] = [{"name": "log", "generate": recipe}]
+    project.config["baselevel"] = {
+        "algorithms": [
+            "Trending",
+            "Sequential",
+            "TIFUKNN",
+            "Blend",
+            {"use": "EASE", "params": {"half_life": 2}},
+        ],
+        "split": {"kind": "rolling", "windows": 2},
+        "exclude_seen": False,
+    }
+    project.score()
+    expected = project.table("baselevel")
+    shutil.rmtree(project.results)
+    project("fetch")
+    project("baselevel", "--scheduler", cluster.address)
+    assert len(expected) == 5 * 2 * 2
+    assert project.table("baselevel").equals(expected)
