@@ -24,7 +24,9 @@ def invoke(monkeypatch):
         monkeypatch.setattr(entry.LazyGroup, "get_command", lambda *_: click.command("inspect")(function))
         return CliRunner().invoke(entry.main, ["inspect"], catch_exceptions=False)
 
-    return as_command
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    yield as_command
+    signal.signal(signal.SIGHUP, inherited)
 
 
 def send(number):
