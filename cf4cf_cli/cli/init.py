@@ -65,6 +65,13 @@ class _Dataset(NamedTuple):
     split: str  # the kind that suits it best
 
 
+def _checked_name(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
+    try:
+        return None if given is None else check_name(given)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 @click.command("init")
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
@@ -79,7 +86,7 @@ class _Dataset(NamedTuple):
 )
 @click.option(
     "--name",
-    type=check_name,
+    callback=_checked_name,
     metavar="NAME",
     help="Of the study and its results folder.  [default: one that is the project's own]",
 )

@@ -96,7 +96,7 @@ def test_the_trials_use_earlier_windows_of_the_tests_length(advice):
         ("2020-12-17", "2020-12-31"),
     ]
     starts = pd.to_datetime([it.start for it in advice.trial_windows + advice.windows])
-    assert set(np.diff(starts)) == {pd.Timedelta("14D")}
+    assert set(starts[1:] - starts[:-1]) == {pd.Timedelta("14D")}
     assert "2020-12-03 to 2020-12-30, in 2 windows of 14d" in " ".join(str(advice).split())
 
 

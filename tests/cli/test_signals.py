@@ -24,9 +24,10 @@ def invoke(monkeypatch):
         monkeypatch.setattr(entry.LazyGroup, "get_command", lambda *_: click.command("inspect")(function))
         return CliRunner().invoke(entry.main, ["inspect"], catch_exceptions=False)
 
-    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    hang_up = signal.SIGHUP
+    inherited = signal.signal(hang_up, signal.SIG_DFL)  # the tests may run under nohup
     yield as_command
-    signal.signal(signal.SIGHUP, inherited)
+    signal.signal(hang_up, inherited)
 
 
 def send(number):

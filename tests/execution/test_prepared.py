@@ -20,7 +20,7 @@ from cf4cf_cli.execution.prepared import Prepared
 @pytest.mark.parametrize(("feedback", "timed"), [("explicit", False), ("counts", True)])
 def test_a_dataset_comes_back_the_same_and_memory_mapped(tmp_path, feedback, timed):
     events = Recipe(users=20, items=10, ratings=150, feedback=feedback, timed=timed).generate()
-    events = replace(events, user_ids=pa.array([f"é{n}" for n in range(events.n_users)]), item_ids=None)
+    events = replace(events, user_ids=pa.array([f"é{n}" for n in range(events.n_users)]))
     Prepared.save(tmp_path / "d", events)
     allocated = pa.total_allocated_bytes()
     loaded = Prepared.find(tmp_path / "d").load()

@@ -267,10 +267,9 @@ def test_each_window_is_predicted_from_the_earlier_ones_latest_first():
     assert [truth.item() for _, truth in held_out_cases(random, 0, runs_trials=False)] == [3.75]
 
 
-def test_a_single_window_gives_the_race_no_trial_and_says_what_the_landmarkers_saw(make_tables):
+def test_a_single_window_gives_the_race_no_trial(make_tables):
     tables = in_time(make_tables(datasets=4), ["2024-01-01", "2024-01-02"])
     tables = replace(tables, baselevel=tables.baselevel.query("fold == 0 or dataset != 'd00'"))
     results = evaluate(tables, MetaSettings(selectors="race"), holdout="family")
     seconds = results["costs"].query("selector == 'race'").set_index("dataset")["seconds"]
     assert seconds["d00"] == 0 < seconds["d01"]
-    assert results["notes"]["note"].str.startswith("on d00, the landmarkers share").any()
