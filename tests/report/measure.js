@@ -9,7 +9,7 @@ const within = (a, b) =>
 
 const measured = { figures: 0, labels: 0, overlapping: [], cutOff: [] };
 for (const svg of document.querySelectorAll("svg")) {
-  const figure = svg.closest("details").id;
+  const figure = svg.closest("details")?.id;
   const labels = [...svg.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
   measured.figures += svg.getBoundingClientRect().height > 50;
   measured.labels += labels.filter(([, box]) => box.width > 0).length;
@@ -22,7 +22,7 @@ for (const svg of document.querySelectorAll("svg")) {
 }
 const root = document.documentElement;
 measured.sidewaysScroll = root.scrollWidth - root.clientWidth;
-measured.height = document.body.offsetHeight;
+measured.firstFigureTop = document.querySelector("svg").getBoundingClientRect().top;
 measured.scripts = document.scripts.length - 1;
 measured.requests = performance.getEntriesByType("resource").map((entry) => entry.name);
 document.body.dataset.measured = JSON.stringify(measured);

@@ -32,8 +32,9 @@ def test_every_figure_shows_with_its_labels_whole_and_apart(request, measure, re
     assert measured["sidewaysScroll"] == measured["scripts"] == 0
 
 
-def test_advice_on_21_candidates_fits_one_screen(measure, advice, tmp_path):
+def test_advice_on_21_candidates_fits_one_screen_above_its_timeline(measure, advice, tmp_path):
     write_advice(advice, tmp_path / "advice.html")
     measured = measure(tmp_path / "advice.html")
-    assert 300 < measured["height"] <= 900
+    assert 300 < measured["firstFigureTop"] <= 900
+    assert measured["figures"] == 1 and measured["overlapping"] == measured["cutOff"] == []
     assert measured["sidewaysScroll"] == 0
