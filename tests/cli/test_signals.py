@@ -24,10 +24,7 @@ def invoke(monkeypatch):
         monkeypatch.setattr(entry.LazyGroup, "get_command", lambda *_: click.command("inspect")(function))
         return CliRunner().invoke(entry.main, ["inspect"], catch_exceptions=False)
 
-    hang_up = signal.SIGHUP
-    inherited = signal.signal(hang_up, signal.SIG_DFL)  # the tests may run under nohup
-    yield as_command
-    signal.signal(hang_up, inherited)
+    return as_command
 
 
 def send(number):
