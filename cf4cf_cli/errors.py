@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Bad usage, config or input. The message names the place and the remedy."""
 
 
+class NoRowsError(InputError):
+    """A file holds nothing to read, which for a history or a deny list is no fault."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A hint with the nearest valid spelling of `name` or, if none is near, the choices."""
     by_lower_case = {choice.lower(): choice for choice in known}

@@ -1,6 +1,5 @@
 """Whom lists are for: known users, unknown ones, and users whose newer events come with the request."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +17,7 @@ from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import Events, opens_pair
 from cf4cf_cli.datasets.reading import Reading, ReadOptions
 from cf4cf_cli.datasets.timeline import DAY, SECOND
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.errors import InputError, NoRowsError
 from cf4cf_cli.settings import checked
 
 
@@ -72,13 +71,9 @@ def read_history(
                 # The model's options may have been meant for any other column.
                 if not file.unused and file.columns.keys() & {"value"} <= roles:
                     return reading
-        if is_for_lack_of_rows(error):
+        if isinstance(error, NoRowsError):
             return None
         raise
-
-
-def is_for_lack_of_rows(error: InputError) -> bool:
-    return bool(re.search(r": has no (rows of data$|usable rows)", str(error)))
 
 
 def new_rows(reading: Reading, ids: pa.Array, train: TrainingSet, task: str) -> NewRows:

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.datasets.reading import ReadOptions, find_id_column, normalize_ids, read_table
 from cf4cf_cli.datasets.reading.table import naming
-from cf4cf_cli.errors import InputError
-from cf4cf_cli.serving.audience import codes_of, is_for_lack_of_rows
+from cf4cf_cli.errors import InputError, NoRowsError
+from cf4cf_cli.serving.audience import codes_of
 from cf4cf_cli.serving.list_files import taken
 from cf4cf_cli.serving.model import Model
 
@@ -25,7 +25,7 @@ def read_ids(path: Path, role: str, model: Model, may_be_empty: bool = False) ->
     try:
         table, place = _read_by_id(path, role, model)
     except InputError as error:
-        if may_be_empty and is_for_lack_of_rows(error):
+        if may_be_empty and isinstance(error, NoRowsError):
             return _known(role, model)[:0]
         # Names such as "Red tea pot" or "Mug, large" look like several columns.
         table, place = _whole_lines(path, role, model), 0
@@ -77,7 +77,7 @@ def _read_by_id(path: Path, role: str, model: Model) -> tuple[pa.Table, int]:
         cells = [column[0].as_py() for column in table.columns]
         place = _named_place(table.rename_columns(cells), role, model, path)
         if place is not None and not _is_among(cells[place], known):
-            raise InputError(f"{path}: has no rows of data")
+            raise NoRowsError(f"{path}: has no rows of data")
     if any(name and _is_among(name, known) for name in names):  # such as POST, above numbers
         columns = [[name, *it.to_pylist()] for name, it in zip(names, table.columns, strict=True)]
         whole, place = pa.table(columns, [""] * len(names)), _named_place(table, role, model, path)

@@ -15,7 +15,7 @@ from cf4cf_cli.datasets.reading.formats import frame_column
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
 from cf4cf_cli.datasets.reading.rows import Rows
 from cf4cf_cli.datasets.reading.table import Table, excerpt, naming
-from cf4cf_cli.errors import InputError, suggest
+from cf4cf_cli.errors import InputError, NoRowsError, suggest
 from cf4cf_cli.wording import counted
 
 
@@ -42,7 +42,7 @@ def read_tables(
     sizes, kept = [int(part.kept.sum()) for part in parts], np.concatenate([part.kept for part in parts])
     if not kept.any():
         reasons = "".join(f"; {counted(count, 'row')} with {why}" for why, count in dropped.items())
-        raise InputError(f"{everywhere}: has no usable rows{reasons}")
+        raise NoRowsError(f"{everywhere}: has no usable rows{reasons}")
 
     def joined(arrays: list[Any]) -> Any:
         whole = arrays[0] if len(arrays) == 1 or arrays[0] is None else np.concatenate(arrays)

@@ -8,7 +8,7 @@ from cf4cf_cli.datasets.reading import names
 from cf4cf_cli.datasets.reading.cells import LIST_MARK, is_blank, is_code, is_number, is_time
 from cf4cf_cli.datasets.reading.options import ReadOptions
 from cf4cf_cli.datasets.reading.table import MAX_COLUMNS, excerpt, is_filled
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.errors import InputError, NoRowsError
 
 MAX_TITLE_ROWS = 30
 MATRIX_MARKET = "%%matrixmarket"
@@ -33,7 +33,7 @@ def find_start(rows: list[list[str]], options: ReadOptions) -> Start:
     """`rows` are the first ones that are not empty."""
     start = rows and (_matrix_market(rows) or _adjacency(rows, options) or _table(rows, options))
     if not start or start.first_row >= len(rows):
-        raise InputError("has no rows of data")
+        raise NoRowsError("has no rows of data")
     return start
 
 

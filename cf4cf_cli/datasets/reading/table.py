@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from cf4cf_cli.datasets.reading.cells import UNDECODED, as_text, encode
 from cf4cf_cli.datasets.reading.options import option
-from cf4cf_cli.errors import InputError
+from cf4cf_cli.errors import InputError, NoRowsError
 
 SAMPLE_ROWS = 1000
 MAX_COLUMNS = 1000  # outside a wide matrix
@@ -57,7 +57,7 @@ class Table:
 
     def check_size(self, is_wide: bool) -> "Table":
         if not self.width or not self.sample(0):
-            raise InputError("has no rows of data")
+            raise NoRowsError("has no rows of data")
         if self.width > MAX_COLUMNS and not is_wide:
             remedy = f"keep those that are needed or, for a column for each item, set {option('wide')}"
             raise InputError(f"has {self.width:,} columns, and the limit is {MAX_COLUMNS:,}; {remedy}")
@@ -99,7 +99,7 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None
     except (OSError, pa.ArrowException, UnicodeError, OverflowError) as error:
         raise InputError(f"{name}: cannot be read ({excerpt(str(error))})") from None
 
