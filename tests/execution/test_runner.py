@@ -124,11 +124,12 @@ class Terminating(Base):
 
 class Hoarding(Base):
     def fit(self, train, seed):
-        hoard, here = np.ones(120_000_000, np.uint8), Path(__file__).parent
+        here = Path(__file__).parent
         with (here / f"started-{os.getpid()}").open("a") as file:
             file.write("x")
         while len(list(here.glob("started-*"))) < 2:
             time.sleep(0.01)
+        hoard = np.ones(120_000_000, np.uint8)  # only now, as a job can be stopped halfway through this
         while sum(Path("/proc", it.name[8:]).exists() for it in here.glob("started-*")) > 1:
             if (here / "done").exists():
                 break
