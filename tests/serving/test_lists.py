@@ -227,7 +227,8 @@ def test_a_bad_request_names_its_fault(orders, ratings):
 
 def test_the_number_of_cores_changes_no_model_and_no_list():
     frame = frame_of(Recipe(users=3000, items=2500, ratings=20_000, skew=0.3, feedback="events").generate())
-    assert cf4cf_cli.top_n(frame, "ItemKNN", jobs=1).equals(cf4cf_cli.top_n(frame, "ItemKNN", jobs=3))
+    for name in "ItemKNN", "iALS":
+        assert cf4cf_cli.top_n(frame, name, jobs=1).equals(cf4cf_cli.top_n(frame, name, jobs=3))
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.threads import cores
 
 
 class IALS(Decaying):
@@ -38,7 +39,10 @@ class IALS(Decaying):
         weights = (train.matrix if self.weigh_counts else train.binary).copy()
         weights.data = 1 + np.float32(self.confidence) * weights.data * self.decayed(train).data ** 2
         model = AlternatingLeastSquares(
-            factors=self.factors, regularization=self.regularization, iterations=self.epochs, num_threads=1
+            factors=self.factors,
+            regularization=self.regularization,
+            iterations=self.epochs,
+            num_threads=cores(),  # each row is solved alone, so any number gives the same factors
         )
         # The library's own start is all positive and tiny, which takes several epochs to leave.
         rng = np.random.default_rng(seed)
