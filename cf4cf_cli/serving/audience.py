@@ -54,20 +54,26 @@ def _places(ids: pa.Array, known: pa.Array) -> np.ndarray:
 
 
 def read_history(
-    read: Callable[[ReadOptions], Reading], saved: ReadOptions, given: ReadOptions, train: TrainingSet
+    read: Callable[[ReadOptions], Reading],
+    saved: ReadOptions,
+    date_order: str | None,
+    given: ReadOptions,
+    train: TrainingSet,
 ) -> Reading | None:
     """Read events as the model's own were read or, if that fails, as a table that has nothing but events.
 
-    A quiet day has no usable rows, which gives None.
+    A quiet day has no usable rows, which gives None. One day's dates may not show whether the day comes
+    first, so `date_order` is that of the model's own.
     """
     own = {"feedback": train.all_rows.feedback} | given.model_dump(exclude_unset=True)
+    dates = {"date_format": date_order}
     try:
-        return read(checked(ReadOptions, saved.model_dump(exclude_defaults=True) | own))
+        return read(checked(ReadOptions, dates | saved.model_dump(exclude_defaults=True) | own))
     except InputError as error:
         plain = saved.model_dump(include={"scale", "missing", "since"}) | own
         for options, roles in (plain, {"value"}), (own | {"feedback": "events"}, set[str]()):
             with suppress(InputError):
-                [file] = (reading := read(checked(ReadOptions, options))).files
+                [file] = (reading := read(checked(ReadOptions, dates | options))).files
                 # The model's options may have been meant for any other column.
                 if not file.unused and file.columns.keys() & {"value"} <= roles:
                     return reading

@@ -56,6 +56,7 @@ def fit_model(
             "items": rows.n_items,
             "rows": len(rows),
             "feedback": rows.feedback,
+            "date_order": next(filter(None, (file.date_order for file in reading.files)), None),
             "latest": show_time(clock.now) if clock else None,
         },
         "read_options": (read_options or ReadOptions()).model_dump(mode="json", exclude_defaults=True),

@@ -122,7 +122,8 @@ class Model:
         return self.settings.protocol_for("rating" if self.recommender.fallback_scores is None else "ranking")
 
     def read_history(self, read: Callable[..., Reading], given: ReadOptions) -> Reading | None:
-        return read_history(partial(read, is_excerpt=True), self.read_options, given, self.recommender.train)
+        saved, order = self.read_options, self.about["data"].get("date_order")
+        return read_history(partial(read, is_excerpt=True), saved, order, given, self.recommender.train)
 
     def audience(self, ids: pa.Array | None = None, history: Reading | None = None) -> Audience:
         """The users with these distinct ids, else those in `history`, else all."""

@@ -56,12 +56,14 @@ class Use(NamedTuple):
     advice: dict[str, Any] | None = None
     path: Path | None = None  # the file that it came from
     feedback: str | None = None  # what a saved model took the values for
+    date_order: str | None = None  # of a saved model's dates
 
     @property
     def reading(self) -> ReadOptions:
-        """`read_options`, and the saved model's kind of feedback, which other rows might not suggest."""
-        options = self.read_options
-        return options if options.feedback else options.model_copy(update={"feedback": self.feedback})
+        """`read_options`, and what a saved model found in its data, which other rows might not show."""
+        found = {"feedback": self.feedback, "date_format": self.date_order}
+        unset = {key: value for key, value in found.items() if getattr(self.read_options, key) is None}
+        return self.read_options.model_copy(update=unset)
 
     def overridden(self, settings: dict[str, Any], options: ReadOptions) -> "Use":
         """With these settings, and with the reading options that were set."""
@@ -126,11 +128,13 @@ def _from_mapping(given: Any) -> Use:
         raise InputError(f"{config.name} has a grid, which is many models; give one point of it as 'params'")
     with naming_faults(config.name):
         config.algorithm  # noqa: B018 (it checks the name and the parameters)
+    data = whole["data"] if "fitted_at" in whole else {}
     return Use(
         checked(FitSettings, others | {"config": config}),
         checked(ReadOptions, whole.get("read_options") or {}),
         whole if "algorithm" in whole else whole.get("advice"),
-        feedback=whole["data"]["feedback"] if "fitted_at" in whole else None,
+        feedback=data.get("feedback"),
+        date_order=data.get("date_order"),
     )
 
 

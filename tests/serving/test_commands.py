@@ -225,6 +225,20 @@ def test_a_history_is_read_as_the_models_data_was_or_as_a_plain_table(cf4cf, ord
     assert cf4cf("predict shop --history other.csv --user-column user").stdout == export.stdout
 
 
+@pytest.mark.parametrize(("pattern", "day"), [("%d/%m/%Y", "2024-08-01"), ("%m/%d/%Y", "2024-01-08")])
+def test_one_days_dates_are_read_in_the_order_of_the_models_own(cf4cf, orders, pattern, day):
+    orders.assign(time=orders.time.dt.strftime(pattern)).to_csv("log.csv", index=False)
+    cf4cf("fit log.csv --use BuyAgain --include-seen --save m")
+    today = orders.head(30)
+    today.assign(time="01/08/2024").to_csv("today.csv", index=False)
+    today.assign(time=day).to_csv("iso.csv", index=False)
+    assert cf4cf("predict m --history today.csv").stdout == cf4cf("predict m --history iso.csv").stdout
+    for _ in range(2):  # a refit hands the order on
+        cf4cf("fit today.csv --use m --save m")
+        assert cf4cf_cli.load("m").about["data"]["latest"].startswith(day)
+    assert "day-first or month-first" in cf4cf("fit today.csv --use BuyAgain --save m", status=2).output
+
+
 def test_titles_and_reasons_join_the_lists_and_stay_text(cf4cf, orders):
     orders.replace({"i0": "=1+1", "u0": "@me"}).to_csv("orders.csv", index=False)
     cf4cf("fit orders.csv --use ItemKNN --save shop")

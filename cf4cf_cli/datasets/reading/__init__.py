@@ -31,6 +31,7 @@ class FileAccount:
     format: str  # such as "comma-separated text with a header"
     columns: dict[str, str]  # from user, item, value and time to the file's column
     unused: list[str]
+    date_order: str | None = None  # "day-first" or "month-first", if it has dates like 01/08/2024
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,7 +72,8 @@ def read_tables(
 
 def _account(part: Rows) -> FileAccount:
     labels = {role: part.roles[role].label for role in ROLES if role in part.roles}
-    return FileAccount(part.table.name, part.table.format, labels, [it.label for it in part.unused])
+    unused = [it.label for it in part.unused]
+    return FileAccount(part.table.name, part.table.format, labels, unused, part.date_order)
 
 
 def _originals(frame: Any, part: Rows, role: str, ids: cells.Categorical) -> Any:

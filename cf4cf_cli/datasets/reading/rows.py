@@ -84,7 +84,7 @@ class Rows:
 
         with ThreadPoolExecutor(2) as pool:
             coded = dict(zip(keys := list(jobs), pool.map(run, keys), strict=True))
-        self.times = coded.pop("times", None)
+        self.times, self.date_order = coded.pop("times", (None, None))
         self._source: Callable[[int], int] = int  # the table's row that a row came from
         if lists := reshaping.exploded(coded[item], item.title, self.options.item_separator):
             elements, parents = lists

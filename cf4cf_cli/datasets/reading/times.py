@@ -14,6 +14,7 @@ from cf4cf_cli.datasets.reading.options import option
 from cf4cf_cli.errors import InputError
 
 NO_TIME = np.iinfo(np.int64).min  # numpy's NaT
+DATE_ORDERS = DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 _ONLY_DIGITS = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)\b")
 _DAY = 24 * 3600 * 10**6
 _YEAR = 365 * _DAY
@@ -23,8 +24,12 @@ _DIGIT_FORMATS = {1: "%Y%m%d", 10**4: "%Y%m%d%H%M", 10**6: "%Y%m%d%H%M%S"}
 _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, milliseconds or microseconds
 
 
-def microseconds(column: pa.ChunkedArray, date_format: str | None) -> np.ndarray:
-    """int64 times, with NO_TIME for each cell that holds none."""
+def microseconds(column: pa.ChunkedArray, date_format: str | None) -> tuple[np.ndarray, str | None]:
+    """int64 times, with NO_TIME for each cell that holds none, and the order of dates like 01/08/2024.
+
+    `date_format` is a pattern for strptime, or one of `DATE_ORDERS` for dates that do not show their order.
+    """
+    order, date_format = (date_format, None) if date_format in DATE_ORDERS else (None, date_format)
     if not date_format and not column.null_count:
         is_text = pa.types.is_string(column.type)
         for kind in (pa.int64(), pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")) * is_text:
@@ -35,14 +40,15 @@ def microseconds(column: pa.ChunkedArray, date_format: str | None) -> np.ndarray
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.timestamp("us", column.type.tz), safe=False).cast(pa.int64())
             times = np.concatenate(list(map(to_numpy, column.chunks)))
-            return np.where(np.abs(times) < _LATEST, times, NO_TIME)
+            return np.where(np.abs(times) < _LATEST, times, NO_TIME), None
         if column.type in (pa.int64(), pa.float64()):
-            return _from_numbers(np.concatenate(list(map(to_numpy, column.chunks))))
+            return _from_numbers(np.concatenate(list(map(to_numpy, column.chunks)))), None
     codes, texts = encode(column)
     cells = texts.to_pylist()
     if not date_format and sum(map(is_number, cells[:1000])) > sum(map(is_date, cells[:1000])):
-        return _from_numbers(numbers(texts, None))[codes]
-    return (_parse(cells, date_format) if date_format else _from_dates(cells))[codes]
+        return _from_numbers(numbers(texts, None))[codes], None
+    times, order = (_parse(cells, date_format), None) if date_format else _from_dates(cells, order)
+    return times[codes], order
 
 
 def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -84,7 +90,7 @@ def _from_numbers(values: np.ndarray) -> np.ndarray:
     return times
 
 
-def _from_dates(cells: list[str]) -> np.ndarray:
+def _from_dates(cells: list[str], order: str | None) -> tuple[np.ndarray, str | None]:
     """Parse all cells in the format of one of them, which is fast, and those that differ one by one."""
     from pandas.tseries.api import guess_datetime_format
 
@@ -92,10 +98,15 @@ def _from_dates(cells: list[str]) -> np.ndarray:
     example = digits[0].string if digits else next(filter(is_date, cells), "")
     past_twelve = [any(int(it[place]) > 12 for it in digits) for place in (1, 3)]
     is_dotted = all(it[2] == "." for it in digits)  # nobody writes the month first with dots
-    if not is_dotted and past_twelve[0] == past_twelve[1] and any(int(it[1]) != int(it[3]) for it in digits):
-        remedy = f"set {option('date_format')}, such as '%d/%m/%Y' or '%m/%d/%Y'"
+    if past_twelve[0] != past_twelve[1] or (is_dotted and not order):
+        order = DAY_FIRST if is_dotted or past_twelve[0] else MONTH_FIRST
+    elif (all(past_twelve) or not order) and any(int(it[1]) != int(it[3]) for it in digits):
+        choices = (
+            "to a pattern, such as '%d/%m/%Y'" if all(past_twelve) else f"to {DAY_FIRST} or {MONTH_FIRST}"
+        )
+        remedy = f"set {option('date_format')} {choices}"
         raise InputError(f"the date '{example}' may start with the day or the month; {remedy}")
-    day_first = bool(digits) and (is_dotted or not past_twelve[1])
+    day_first = bool(digits) and order != MONTH_FIRST
     with warnings.catch_warnings(action="ignore"):
         guess = guess_datetime_format(example, dayfirst=day_first) or ""
     is_fit = guess and (not digits or guess.startswith("%d") == day_first)
@@ -104,7 +115,7 @@ def _from_dates(cells: list[str]) -> np.ndarray:
     for of_digits in (False, True):
         some = [at for at in rest if bool(_ONLY_DIGITS.match(cells[at])) == of_digits]
         times[some] = _parse([cells[at] for at in some], "mixed", day_first and of_digits)
-    return times
+    return times, order if digits else None
 
 
 def _parse(cells: list[str], date_format: str, day_first: bool = False) -> np.ndarray:
