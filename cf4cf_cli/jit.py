@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba import extending
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
@@ -30,6 +31,7 @@ _OPTIONS = {
     "error_model": "numpy",
     # A worker's heartbeat and watchdog threads must keep running during a long fit.
     "nogil": True,
+    "no_cfunc_wrapper": True,  # no kernel is passed as a value
 }
 
 _versions: dict[str, str] = {}  # of the modules that have kernels, as they were when imported
@@ -42,6 +44,11 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError, OSError):  # neither the install nor the home folder is writable
         compiled._cache = _Cache(function, _version(function.__module__))
     return compiled
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It has no entry from Python, which would be slow to compile."""
+    return extending.register_jitable(**_OPTIONS, forceinline=True)(function)
 
 
 def _version(name: str) -> str:

@@ -69,5 +69,10 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: 
         raise
 
 
+def on_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, on the cores that a fit may use."""
+    return in_threads(function, items, cores()) if cores() > 1 else map(function, items)
+
+
 def in_a_thread(function: Callable[[], Result]) -> Result:
     return next(in_threads(copy_context().run, [function], 1))

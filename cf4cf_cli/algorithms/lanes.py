@@ -12,7 +12,8 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
 
 from cf4cf_cli.algorithms.factors import LANES
 from cf4cf_cli.jit import kernel
@@ -93,22 +94,13 @@ def total(typing: Any, lanes: Any) -> Any:
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=["contract"])
+    @infer_global(operation)
+    class Typing(ConcreteTemplate):
+        cases = (_LANES(_LANES, _LANES),)
 
-        return _LANES(_LANES, _LANES), emit
-
-    def implement(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return apply(left, right)
-
-    # Else only a counter would tell the operations' symbols apart, and each process counts in its own way.
-    implement.__qualname__ = instruction
-
-    @overload(operation)
-    def choose(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202  numba compares signatures
-        return implement if left == right == _LANES else None
+    @lower_builtin(operation, _LanesType, _LanesType)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=["contract"])
 
 
 _define(operator.add, "fadd")

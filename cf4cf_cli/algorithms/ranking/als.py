@@ -1,4 +1,4 @@
-"""Weighted matrix factorisation, by the alternating least squares of the `implicit` library."""
+"""Weighted matrix factorisation, by alternating least squares."""
 
 from typing import ClassVar
 
@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
+from cf4cf_cli.algorithms.factors import padded, random_factors, zero_factors
 from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
-from cf4cf_cli.threads import cores
 
 
 class IALS(Decaying):
@@ -20,7 +20,7 @@ class IALS(Decaying):
     `half_life` scales the second term of that weight.
     """
 
-    libraries = ("implicit",)
+    revision = 2
     search_space: ClassVar = {
         "factors": Range(8, 128),
         "confidence": Range(0.5, 100.0),
@@ -34,24 +34,19 @@ class IALS(Decaying):
     weigh_counts: bool = True
 
     def fit(self, train: TrainingSet, seed: int) -> FactorModel:
-        from implicit.cpu.als import AlternatingLeastSquares
+        from cf4cf_cli.algorithms.ranking.least_squares import solve_side
 
-        weights = (train.matrix if self.weigh_counts else train.binary).copy()
-        weights.data = 1 + np.float32(self.confidence) * weights.data * self.decayed(train).data ** 2
-        model = AlternatingLeastSquares(
-            factors=self.factors,
-            regularization=self.regularization,
-            iterations=self.epochs,
-            num_threads=cores(),  # each row is solved alone, so any number gives the same factors
-        )
-        # The library's own start is all positive and tiny, which takes several epochs to leave.
-        rng = np.random.default_rng(seed)
-        model.user_factors = np.zeros((train.n_users, self.factors), np.float32)
-        model.item_factors = rng.standard_normal((train.n_items, self.factors), np.float32) * np.float32(0.1)
-        model.fit(weights, show_progress=False)
+        counts = train.matrix.data if self.weigh_counts else 1
+        by_user = train.with_entries(np.float32(self.confidence) * counts * self.decayed(train).data ** 2)
+        by_item = by_user.T.tocsr()
+        users = zero_factors(train.n_users, self.factors)
+        items = random_factors(train.item_counts, self.factors, np.random.default_rng(seed))
+        for _ in range(self.epochs):
+            solve_side(by_user, users, items, self.factors, self.regularization)
+            solve_side(by_item, items, users, self.factors, self.regularization)
         return FactorModel.of(
-            model.user_factors,
-            model.item_factors,
+            np.ascontiguousarray(users[:, : self.factors]),
+            items[:, : self.factors],
             confidence=self.confidence,
             regularization=self.regularization,
             weigh_counts=self.weigh_counts,
@@ -59,9 +54,8 @@ class IALS(Decaying):
         )
 
     def memory(self, shape: Shape) -> int:
-        return (
-            2 * FLOAT_BYTES * self.factors * (shape.users + shape.items + self.factors) + 32 * shape.ratings
-        )
+        width = padded(self.factors)
+        return 2 * FLOAT_BYTES * width * (shape.users + shape.items + 6 * width) + 32 * shape.ratings
 
 
 class WRMF(IALS):
