@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import ElasticNet
 
-from cf4cf_cli.algorithms.ranking import slim, triples
+from cf4cf_cli.algorithms.ranking import inversion, least_squares, slim, triples
 from cf4cf_cli.algorithms.registry import create
+from cf4cf_cli.threads import using_cores
 from tests.helpers import training_set_of
 
 matrices = st.builds(
@@ -55,6 +56,27 @@ def test_ease_in_either_form(dense, dropout, damping):
     assert np.allclose(
         scores("EASE", dense, regularization=3, dropout=dropout, user_damping=damping), expected, atol=2e-4
     )
+
+
+@pytest.mark.parametrize("density", [0, 0.003])
+def test_ease_eliminates_rare_items_first_and_scores_the_same(density):
+    dense = ((np.random.default_rng(0).random((900, 400)) < density) | np.eye(900, 400, dtype=bool)) * 1.0
+    assert inversion.disjoint_rows(csr_matrix(dense.T)).sum() > 128
+    expected = textbook_ease(damped(dense, 0.4), 2 + 0.5 * dense.sum(axis=0))
+    found = scores("EASE", dense, regularization=2, dropout=0.5, user_damping=0.4)
+    assert np.allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(20, 30), (30, 20)])
+def test_ease_penalties_share_the_gram_matrix_and_score_as_they_do_alone(shape):
+    dense = (np.random.default_rng(0).random(shape) < 0.5) * 1.0
+    train = training_set_of(dense)
+    for penalty, dropout, is_shared in (3, 0, False), (30, 0, True), (30, 1, shape[0] > shape[1]):
+        params = {"regularization": penalty, "dropout": dropout}
+        with train.borrowing() as borrowed:
+            model = create("EASE", params).fit(train, 0)
+        assert any(borrowed.values()) == is_shared
+        assert np.array_equal(model.score_histories(train), scores("EASE", dense, **params))
 
 
 def test_ease_can_fit_the_most_popular_items_only_and_says_so():
@@ -121,6 +143,31 @@ def test_ials_ends_at_the_weighted_least_squares_solution():
         assert np.allclose(
             factors, np.linalg.solve(weighted @ items.T + np.eye(3), weighted @ (row > 0)), atol=0.01
         )
+
+
+@pytest.mark.parametrize("factors", [5, 16, 37])
+def test_ials_follows_exact_alternating_least_squares_on_any_number_of_cores(monkeypatch, factors):
+    monkeypatch.setattr(least_squares, "_BLOCK", 32)
+    dense = (np.random.default_rng(0).random((150, 90)) < 0.1) * 1.0
+    dense[7] = dense[:, 3] = 0
+    train = training_set_of(dense)
+    algorithm = create("iALS", {"factors": factors, "confidence": 1, "regularization": 2, "epochs": 3})
+    found = algorithm.fit(train, 0).score_histories(train)
+
+    def solved(rows, other):
+        systems = [(other.T * (1 + row) @ other + 2 * np.eye(factors), 2 * row @ other) for row in rows]
+        return np.array([np.linalg.solve(*system) for system in systems])
+
+    items = (
+        0.1 * np.random.default_rng(0).standard_normal((90, factors), np.float32) * dense.any(axis=0)[:, None]
+    )
+    for _ in range(3):
+        users = solved(dense, items)
+        items = solved(dense.T, users)
+    assert np.allclose(found, users @ items.T, atol=2e-3)
+    assert not found[7].any() and not found[:, 3].any()
+    with using_cores(3):
+        assert np.array_equal(algorithm.fit(train, 0).score_histories(train), found)
 
 
 @pytest.mark.parametrize("negatives_by", ["item", "pair"])

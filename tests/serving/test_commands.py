@@ -42,7 +42,7 @@ import numpy as np
 from cf4cf_cli.algorithms.adapters.surprise_algorithms import BaselineOnly
 from cf4cf_cli.algorithms.ranking.popularity import MostPopular
 from cf4cf_cli.algorithms.ranking.ease import EASE
-from cf4cf_cli.algorithms.ranking.products import invert_in_place
+from cf4cf_cli.algorithms.ranking.inversion import invert
 from cf4cf_cli.cli.main import main
 from cf4cf_cli.jit import kernel
 
@@ -60,12 +60,12 @@ def stuck_in(work):
         work(10**11)
     return fit
 
-def invert(steps):
+def keep_inverting(steps):
     matrix = np.eye(2000, dtype=np.float32)
     for _ in range(steps):
-        invert_in_place(matrix)
+        invert(matrix, 0)
 
-EASE.fit = stuck_in(invert)
+EASE.fit = stuck_in(keep_inverting)
 MostPopular.fit, BaselineOnly.fit = stuck_in(spin), stuck_in(lambda steps: sum(range(steps)))
 main()
 """

@@ -1,5 +1,6 @@
 """Regression of each item on the others, and EASE, which solves it in the smaller of its two forms."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -13,8 +14,7 @@ from cf4cf_cli.algorithms.top_items import spares_kernels
 from cf4cf_cli.algorithms.training import Histories, TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
-_LARGEST_KEPT = 8192  # items in a Gram matrix that is kept for the next penalty
-_FLOPS_PER_PATH = 70  # of the inversion, in the time that counting one pair of a user's items takes
+_LARGEST_KEPT = 8192  # rows of a Gram matrix that is kept for the next penalty
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,10 @@ class ItemForm:
     note: str = ""
     half_life: str | float | None = None  # of the items in a history
 
-    @classmethod
-    def solve(cls, gram: np.ndarray, penalties: np.ndarray, items: np.ndarray) -> "ItemForm":
-        weights = _regularised_inverse(gram, penalties[items])
-        weights *= -1 / weights.diagonal()
-        np.fill_diagonal(weights, 0)
-        return cls(weights, items)
-
     def score_histories(self, histories: Histories) -> np.ndarray:
         sources = histories.recency(self.half_life)
-        if len(self.fitted_items) < histories.n_items:
+        is_whole = np.array_equal(self.fitted_items, np.arange(histories.n_items))
+        if not is_whole:
             sources = sources[:, self.fitted_items]
         if spares_kernels(histories.matrix.shape):
             scores = np.zeros(histories.matrix.shape, np.float32)
@@ -43,7 +37,8 @@ class ItemForm:
             return scores
         from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
 
-        return spread_columns(dense_product(sources, self.weights), self.fitted_items, histories.n_items)
+        scores = dense_product(sources, self.weights)
+        return scores if is_whole else spread_columns(scores, self.fitted_items, histories.n_items)
 
 
 @dataclass(frozen=True)
@@ -61,16 +56,6 @@ class UserForm:
     note: str = ""
     half_life: str | float | None = None  # of the items in a history
 
-    @classmethod
-    def solve(cls, design: csr_matrix, penalties: np.ndarray) -> "UserForm":
-        from cf4cf_cli.algorithms.ranking.products import gram, quadratic_forms
-
-        whitened = (design @ diags(penalties**-0.5)).tocsr()
-        inverse = _regularised_inverse(gram(whitened), np.ones(design.shape[0], np.float32))
-        residuals = (1 - quadratic_forms(whitened.T.tocsr(), inverse)).astype(np.float32)
-        scales = design.max(axis=1).toarray().ravel()
-        return cls(inverse, design.T.tocsr(), np.where(scales > 0, scales, 1), penalties, residuals)
-
     def score_histories(self, histories: Histories) -> np.ndarray:
         from cf4cf_cli.algorithms.ranking.products import dense_product
 
@@ -84,16 +69,6 @@ class UserForm:
         users, items = histories.row_users, sources.indices
         scores[users, items] += sources.data * (1 - ~is_trained[users] / self.residuals[items])
         return scores
-
-
-def _regularised_inverse(matrix: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """`inv(matrix + diag(penalties))`, in single precision and in place."""
-    from cf4cf_cli.algorithms.ranking.products import invert_in_place
-
-    matrix[np.diag_indices_from(matrix)] += penalties
-    if not invert_in_place(matrix):
-        raise ValueError("the matrix is singular in single precision; raise regularization")
-    return matrix
 
 
 class ItemRegression(Decaying):
@@ -132,32 +107,64 @@ class EASE(ItemRegression):
 
     def fit(self, train: TrainingSet, seed: int) -> ItemForm | UserForm:
         counts = train.item_counts
-        design, penalties = self.design(train), self.penalties(train)
         present = int(np.count_nonzero(counts))
         fitted = min(max(present, 1), self.max_items or train.n_items)
         if train.n_users < fitted:
-            return replace(UserForm.solve(design, penalties), **self.scoring(train))
+            return self._user_form(train)
         note = (
             f"max_items applied: fitted on the {fitted:,} most popular of {present:,} items"
             if fitted < present
             else ""
         )
-        items = np.sort(np.argsort(-counts, kind="stable")[:fitted])
-        model = ItemForm.solve(self._gram(train, design.T.tocsr()[items]), penalties, items)
-        model = replace(model, **self.scoring(train))
+        model = self._item_form(train, np.sort(np.argsort(-counts, kind="stable")[:fitted]))
         return replace(model, note="; ".join(filter(None, [note, model.note])))
 
     def memory(self, shape: Shape) -> int:
         side = min(shape.users, shape.items, self.max_items or shape.items)
         return FLOAT_BYTES * side**2 * (1 + (side <= _LARGEST_KEPT)) + 48 * shape.ratings
 
-    def _gram(self, train: TrainingSet, by_item: csr_matrix) -> np.ndarray:
-        """XᵀX is the same for every penalty, so the latest is kept where it costs enough to count."""
-        from cf4cf_cli.algorithms.ranking.products import gram
+    def _item_form(self, train: TrainingSet, items: np.ndarray) -> ItemForm:
+        """Rare items that share no user come last, where they are eliminated before the inversion."""
+        from cf4cf_cli.algorithms.ranking.inversion import disjoint_rows, invert
 
-        side, paths = by_item.shape[0], np.square(np.bincount(by_item.indices), dtype=float).sum()
-        if side > _LARGEST_KEPT or _FLOPS_PER_PATH * paths < side**3 / 5:
-            return gram(by_item)
-        return train.shared(
-            (self.user_damping, self.half_life, side), lambda: gram(by_item), slot="gram"
-        ).copy()
+        by_item = self.design(train).T.tocsr()
+        is_apart = disjoint_rows(by_item[items])
+        linked, apart = items[~is_apart], items[is_apart]
+        items = np.concatenate([linked, apart])
+        links = (by_item[linked] @ by_item[apart].T).T.tocsr() if len(apart) else None
+        gram = self._gram(train, by_item[items], ("items", len(items)))
+        weights = invert(gram, self.penalties(train)[items], links)
+        weights *= -1 / weights.diagonal()
+        np.fill_diagonal(weights, 0)
+        return ItemForm(weights, items, **self.scoring(train))
+
+    def _user_form(self, train: TrainingSet) -> UserForm:
+        from cf4cf_cli.algorithms.ranking.inversion import invert
+        from cf4cf_cli.algorithms.ranking.products import quadratic_forms
+
+        # Λ is `regularization` times a diagonal that penalties with the same ratio have in common.
+        design, ratio = self.design(train), self.dropout / self.regularization
+        whitened = (design @ diags((1 + ratio * train.item_counts) ** -0.5)).tocsr()
+        gram = self._gram(train, whitened, ("users", ratio))
+        gram /= np.float32(self.regularization)
+        inverse = invert(gram, np.ones(train.n_users, np.float32))
+        residuals = 1 - quadratic_forms(whitened.T.tocsr(), inverse) / self.regularization
+        scales = design.max(axis=1).toarray().ravel()
+        return UserForm(
+            inverse,
+            design.T.tocsr(),
+            np.where(scales > 0, scales, 1),
+            self.penalties(train),
+            residuals.astype(np.float32),
+            **self.scoring(train),
+        )
+
+    def _gram(self, train: TrainingSet, rows: csr_matrix, key: Hashable) -> np.ndarray:
+        """It is the same for every penalty, so the latest is kept where a copy costs less than counting."""
+        from cf4cf_cli.algorithms.ranking.inversion import upper_gram
+
+        side, paths = rows.shape[0], np.square(np.bincount(rows.indices), dtype=float).sum()
+        if side > _LARGEST_KEPT or paths < side**2:
+            return upper_gram(rows)
+        key = key, self.user_damping, self.half_life
+        return train.shared(key, lambda: upper_gram(rows), slot="gram").copy()

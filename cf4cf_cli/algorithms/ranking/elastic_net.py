@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from cf4cf_cli.algorithms.ranking.products import Csr, arrays, gram
+from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product
 from cf4cf_cli.jit import kernel
 
 _TOLERANCE = 1e-3  # of a sweep's largest step, as a share of the largest weight
@@ -22,7 +22,7 @@ def fit_weights(
     table_rows = np.full(len(counts), -1, np.int32)
     table_rows[tabulated] = np.arange(len(tabulated))
     weights = neighbours.copy()
-    table = gram(by_item[tabulated])
+    table = dense_product(by_item[tabulated], by_user[:, tabulated])
     _fit_all(
         arrays(by_user),
         arrays(by_item),

@@ -1,10 +1,8 @@
 """Products of sparse matrices, for the neighbourhood and linear models. None holds more than it returns."""
 
-import ctypes
 from collections.abc import Iterator
 
 import numpy as np
-from numba.extending import get_cython_function_address
 from scipy.sparse import csr_matrix, vstack
 
 from cf4cf_cli.jit import kernel
@@ -45,45 +43,18 @@ def product_blocks(left: csr_matrix, right: csr_matrix, size: int) -> Iterator[n
         yield product
 
 
-@kernel
 def spread_columns(block: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
-    """A wider block, with these `columns` taken from `block` and zeros elsewhere."""
-    if len(columns) == width:
-        return block
+    """A block of this `width`, with these `columns` taken from `block` and zeros elsewhere."""
     wide = np.zeros((len(block), width), np.float32)
-    for row in range(len(block)):
-        for column in range(len(columns)):
-            wide[row, np.uint32(columns[column])] = block[row, column]
+    _copy_columns(block, columns.astype(np.uint32), wide)
     return wide
 
 
-def gram(matrix: csr_matrix) -> np.ndarray:
-    """`matrix @ matrix.T`, dense."""
-    return dense_product(matrix, matrix.T.tocsr())
-
-
-def invert_in_place(matrix: np.ndarray) -> bool:
-    """Of a positive definite matrix in single precision; False if it is not one.
-
-    SciPy's own wrappers of LAPACK hold the interpreter's lock, so for minutes no signal would be heeded.
-    """
-    size, failure = ctypes.c_int(len(matrix)), ctypes.c_int()
-    for name in "spotrf", "spotri":
-        address = get_cython_function_address("scipy.linalg.cython_lapack", name)
-        routine = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
-        routine(b"L", ctypes.byref(size), matrix.ctypes.data, ctypes.byref(size), ctypes.byref(failure))
-        if failure.value:
-            return False
-    _mirror_upper(matrix)  # which is the lower half in LAPACK's order
-    return True
-
-
 @kernel
-def _mirror_upper(matrix: np.ndarray) -> None:
-    for first in range(0, len(matrix), 16):  # a few rows at a time, so that each write fills a cache line
-        for column in range(first, len(matrix)):
-            for row in range(first, min(first + 16, column)):
-                matrix[column, row] = matrix[row, column]
+def _copy_columns(block: np.ndarray, columns: np.ndarray, wide: np.ndarray) -> None:
+    for row in range(len(block)):
+        for column in range(len(columns)):
+            wide[row, columns[column]] = block[row, column]
 
 
 def quadratic_forms(rows: csr_matrix, matrix: np.ndarray) -> np.ndarray:
@@ -148,7 +119,15 @@ def _add_sparse_rows(left: Csr, right: Csr, product: np.ndarray) -> None:
 def _add_dense_rows(left: Csr, right: np.ndarray, product: np.ndarray) -> None:
     starts, columns, values = left
     for row in range(len(product)):
-        for entry in range(starts[row], starts[row + 1]):
+        start, end = np.intp(starts[row]), np.intp(starts[row + 1])
+        fours = end - (end - start) % 4  # reading four rows at once hides the wait for memory
+        for entry in range(start, fours, 4):
+            a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
+            of_a, of_b, of_c, of_d = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+            for column in range(right.shape[1]):
+                first = of_a * right[a, column] + of_b * right[b, column]
+                product[row, column] += first + of_c * right[c, column] + of_d * right[d, column]
+        for entry in range(fours, end):
             middle, weight = columns[entry], values[entry]
             for column in range(right.shape[1]):
                 product[row, column] += weight * right[middle, column]
