@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn.linear_model import ElasticNet
 
 from cf4cf_cli.algorithms.base import NO_TIMES
 from cf4cf_cli.algorithms.ranking import slim
+from cf4cf_cli.algorithms.ranking.triples import Sampler
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.baselevel.configuration import Configuration
@@ -16,7 +18,7 @@ from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.timeline import DAY
 from tests.helpers import training_set_of
 
-DECAYING = ["ItemKNN", "UserKNN", "RP3beta", "EASE", "SLIM", "PureSVD", "iALS"]
+DECAYING = ["ItemKNN", "UserKNN", "RP3beta", "EASE", "SLIM", "PureSVD", "iALS", "BPRMF", "MBPRMF"]
 HALF_LIVES = {"half_life": "20d", "history_half_life": "5d"}
 
 
@@ -78,6 +80,33 @@ def test_factor_models():
         assert np.allclose(model.user_factors[user], trained, atol=0.01)
         folded = np.linalg.solve(items * (1 + 2 * recency) @ items.T + np.eye(3), items @ (3 * recency))
         assert np.allclose(scores[user], folded @ items, atol=1e-4)
+
+
+@pytest.mark.parametrize("positives_by", ["user", "pair", "turn"])
+def test_bpr_draws_a_pair_in_proportion_to_its_weight(positives_by):
+    log = Log()
+    weights = log.roots[log.dense > 0] ** 2
+    sampler = Sampler.of(log.train, positives_by, "item", np.random.default_rng(0), weights)
+    drawn = np.zeros(log.dense.shape)
+    np.add.at(drawn, (sampler.users, sampler.items), 1)
+    chances = log.roots**2 / (log.dense.sum(axis=1, keepdims=True).clip(1) if positives_by == "user" else 1)
+    assert not sampler.by_user
+    assert np.abs(drawn - chances / chances.sum() * len(weights)).max() < 1
+
+
+def test_bpr_scores_a_history_by_the_factors_that_a_general_optimiser_finds():
+    log = Log()
+    model = create("BPRMF", HALF_LIVES | {"factors": 3, "epochs": 200}).fit(log.train, 0)
+    items, trained = model.item_columns.astype(float), model.user_factors[:, :3].astype(float)
+    precision = np.linalg.inv(np.cov(trained.T, bias=True))
+
+    def loss(factors, recency):
+        scores, away = np.append(factors, 1) @ items, factors - trained.mean(axis=0)
+        misses = np.logaddexp(0, scores[model.rivals] - scores[:, np.newaxis])
+        return recency @ misses.mean(axis=1) + away @ precision @ away / 2
+
+    best = [np.append(minimize(loss, np.zeros(3), (recency,)).x, 1) for recency in log.history[:8]]
+    assert np.allclose(model.score_histories(log.train)[:8], best @ items, atol=0.01)
 
 
 @pytest.mark.parametrize("name", [name for name in DECAYING if name != "UserKNN"])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ class FactorModel:
 
     A model with `rivals` was trained to tell items apart, so its scores have no such scale. Its factors p for
     a history maximise Σ_i mean_j log σ(p · (q_i − q_j)) + log prior(p), over the history's items i and the
-    rivals j (Rendle et al., UAI 2009). The prior is the normal distribution of the trained users.
+    rivals j (Rendle et al., UAI 2009). The prior is the normal distribution of the trained users, and a
+    `half_life` scales an item's term by its recency.
     """
 
     user_factors: np.ndarray  # users × factors
@@ -119,25 +121,32 @@ class FactorModel:
         return UserPrior.of(self.user_factors[spread_sample(len(self.user_factors))])
 
     def _by_pairs(self, histories: Histories) -> np.ndarray:
-        rows, matrix = self.item_columns.T, histories.matrix
+        rows, matrix = self.item_columns.T, histories.recency(self.half_life)
         rivals, factors = rows[self.rivals].astype(np.float64), []
-        for items in np.split(matrix.indices, matrix.indptr[1:-1]):
-            own = rows[items[spread_sample(len(items), _MOST_PAIRED_ITEMS)]].astype(np.float64)
-            factors.append(self._prior.most_probable(partial(_pairwise_slopes, own, rivals)))
+        for start, end in pairwise(matrix.indptr):
+            entries = np.arange(start, end)[spread_sample(end - start, _MOST_PAIRED_ITEMS)]
+            own, weights = rows[matrix.indices[entries]].astype(np.float64), matrix.data[entries, np.newaxis]
+            factors.append(self._prior.most_probable(partial(_pairwise_slopes, own, weights, rivals)))
         return np.array(factors)
 
 
 def rival_items(weights: np.ndarray) -> np.ndarray:
-    """Items at even steps through a distribution, for `FactorModel.rivals`."""
+    """For `FactorModel.rivals`, from how often training draws each item as a negative."""
+    return even_steps(weights, _RIVALS)
+
+
+def even_steps(weights: np.ndarray, count: int) -> np.ndarray:
+    """So many positions, each of which occurs in proportion to its weight: a systematic sample."""
     totals = np.cumsum(weights, dtype=np.float64)
-    return np.searchsorted(totals, (np.arange(_RIVALS) + 0.5) / _RIVALS * totals[-1]).astype(np.int32)
+    return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]).astype(np.int32)
 
 
 def _pairwise_slopes(
-    own: np.ndarray, rivals: np.ndarray, factors: np.ndarray
+    own: np.ndarray, weights: np.ndarray, rivals: np.ndarray, factors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     misses = (1 - np.tanh(np.subtract.outer(own @ factors, rivals @ factors) / 2)) / 2
-    pulls, bends = misses / len(rivals), misses * (1 - misses) / len(rivals)
+    pulls = weights / len(rivals) * misses
+    bends = pulls * (1 - misses)
     across = own.T @ (bends @ rivals)
     curvature = own.T * bends.sum(axis=1) @ own + rivals.T * bends.sum(axis=0) @ rivals - across - across.T
     return pulls.sum(axis=1) @ own - pulls.sum(axis=0) @ rivals, curvature

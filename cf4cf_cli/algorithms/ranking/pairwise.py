@@ -5,20 +5,21 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from cf4cf_cli.algorithms.base import FLOAT_BYTES, Algorithm, Range
+from cf4cf_cli.algorithms.base import FLOAT_BYTES, Range
 from cf4cf_cli.algorithms.factors import random_factors
+from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel, rival_items
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
 
 
-class BPRMF(Algorithm):
+class BPRMF(Decaying):
     """Bayesian personalised ranking, with item biases and users drawn evenly (Rendle et al., UAI 2009).
 
-    The score is bias_i + p_u · q_i. An epoch takes one step for each training pair.
+    The score is bias_i + p_u · q_i. An epoch takes one step for each training pair. `half_life` scales
+    the chance that a pair is drawn.
     """
 
-    task = "ranking"
     revision = 2
     search_space: ClassVar = {
         "factors": Range(8, 128),
@@ -44,7 +45,8 @@ class BPRMF(Algorithm):
         biases = np.zeros(train.n_items, np.float32)
         shrinkage = self.learning_rate * self.regularization
         step = (self.learning_rate, 1 - shrinkage, 1 - shrinkage * self.negative_share, self.hinge_margin)
-        sampler = triples.Sampler.of(train, self.positives_by, self.negatives_by, rng)
+        weights = self.decayed(train).data ** 2 if self.half_life and train.clock else None
+        sampler = triples.Sampler.of(train, self.positives_by, self.negatives_by, rng, weights)
         if len(sampler.users):
             triples.learn(
                 users, items, biases, sampler, triples.Step(*map(np.float32, step)), self.epochs, seed
@@ -54,6 +56,7 @@ class BPRMF(Algorithm):
             np.column_stack([users[:, : self.factors], ones]),
             np.column_stack([items[:, : self.factors], biases]),
             rivals=rival_items(train.item_counts if self.negatives_by == "pair" else np.ones(train.n_items)),
+            **self.scoring(train),
         )
 
     def memory(self, shape: Shape) -> int:

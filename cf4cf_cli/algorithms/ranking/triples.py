@@ -6,6 +6,7 @@ import numpy as np
 
 from cf4cf_cli.algorithms.factors import LANES
 from cf4cf_cli.algorithms.lanes import load, sigmoid, spread, store, total
+from cf4cf_cli.algorithms.ranking.models import even_steps
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.jit import kernel
 
@@ -40,21 +41,31 @@ class Sampler(NamedTuple):
 
     @classmethod
     def of(
-        cls, train: TrainingSet, positives_by: str, negatives_by: str, rng: np.random.Generator
+        cls,
+        train: TrainingSet,
+        positives_by: str,
+        negatives_by: str,
+        rng: np.random.Generator,
+        weights: np.ndarray | None = None,
     ) -> "Sampler":
+        """`weights` scale each pair's chance of being drawn."""
         starts, owned = train.matrix.indptr.astype(np.uint32), train.matrix.indices.astype(np.uint32)
         eligible = (train.user_counts > 0) & (train.user_counts < train.n_items)
-        if positives_by == "user":
+        by_user = positives_by == "user" and weights is None
+        if by_user:
             users, items = np.flatnonzero(eligible), owned[:0]
         else:
             pairs = np.flatnonzero(eligible[train.row_users])
+            if weights is not None and len(pairs):
+                shares = train.user_counts[train.row_users[pairs]] if positives_by == "user" else 1
+                pairs = pairs[even_steps(weights[pairs] / shares, len(pairs))]
             if positives_by == "turn":
                 rng.shuffle(pairs)
             users, items = train.row_users[pairs], owned[pairs]
         cells, allowed = train.n_users * (train.n_items | 1), _FILTER_BITS_PER_PAIR * len(owned)
         bits = cells if cells <= 4 * allowed else allowed
         words = np.zeros(1 << (bits // 64).bit_length(), np.uint64)
-        modes = positives_by == "user", positives_by == "turn", negatives_by == "pair"
+        modes = by_user, positives_by == "turn", negatives_by == "pair"
         sampler = cls(users.astype(np.uint32), items, *modes, train.n_items, starts, owned, words)
         _fill_filter(sampler)
         return sampler
