@@ -191,6 +191,14 @@ class Output:
         draft.replace(target)
 
 
+def table_output(path: Path, kind: Kind, inputs: Sequence[Path], force: bool) -> Output:
+    """An output whose format follows from its name."""
+    output = Output(path, kind, inputs, force)
+    if not output.is_stream and path.suffix.lower() not in (".csv", ".tsv", ".parquet"):
+        raise InputError(f"{path} names no format that cf4cf writes; end it in .csv, .tsv or .parquet")
+    return output
+
+
 def check_outputs(*outputs: Output | None) -> None:
     """Check all the outputs of a command, and that no two are one file. None stands for an unused option."""
     targets = set()

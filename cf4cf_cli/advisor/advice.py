@@ -1,16 +1,29 @@
 """The advisor's answer. `Advice.to_dict()` is what `recommend --json` prints and what its page shows."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-from cf4cf_cli.advisor.scorecards import Segment, WindowScore
+from yaml.representer import Representer, SafeRepresenter
+
+from cf4cf_cli.advisor.scorecards import Answer, Segment, WindowScore
 from cf4cf_cli.baselevel.estimates import Estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
+from cf4cf_cli.datasets.reading import ReadOptions
 
 Stop = Literal["settled", "budget", "interrupted", "no trials"]
+
+
+class AdvisedConfig(dict[str, Any]):
+    """A config entry that gives `fit` the settings of its test too, as an entry has no key for a horizon."""
+
+    context: dict[str, Any] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"config": dict(self)} | (self.context or {})
+
+
+# PyYAML takes no subclass for a plain mapping, and these entries are meant to go into a study's config.
+for _representer in SafeRepresenter, Representer:
+    _representer.add_representer(AdvisedConfig, SafeRepresenter.represent_dict)
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Advice(Answer):
     algorithm: str
     params: dict[str, Any]  # defaults included
     config: dict[str, Any]  # an entry for `baselevel.algorithms` that rebuilds the pick
@@ -86,13 +99,23 @@ class Advice:
     trials: int
     trial_seconds: float  # CPU time of the metafeatures and the trials: the cost of choosing
     seconds: float  # wall time of everything
-    # A table of each test user's scores, for the pick and the baseline.
-    per_user: Callable[[], "pd.DataFrame"] | None = field(default=None, repr=False, compare=False)
+    read_options: dict[str, Any] = field(default_factory=dict)  # those that were set
 
-    def to_dict(self) -> dict[str, Any]:
-        answer = asdict(replace(self, per_user=None))
-        del answer["per_user"]
-        return answer
+    def for_refitting(self, options: ReadOptions) -> Self:
+        """With the options that the data was read by, and configs that are fitted as they were tested."""
+        read_options = options.model_dump(mode="json", exclude_defaults=True)
+
+        def advised(holder: Any) -> Any:
+            config = AdvisedConfig(holder.config)
+            config.context = {"settings": self.settings, "read_options": read_options}
+            return replace(holder, config=config)
+
+        return replace(
+            advised(self),
+            baseline=self.baseline and advised(self.baseline),
+            ranking=list(map(advised, self.ranking)),
+            read_options=read_options,
+        )
 
     def __str__(self) -> str:
         from cf4cf_cli.advisor.text import advice_text

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cf4cf_cli.advisor import comparison
@@ -10,6 +11,7 @@ from cf4cf_cli.advisor.advisor import Advisor
 from cf4cf_cli.advisor.outside_lists import OutsideLists
 from cf4cf_cli.advisor.request import Request, TestRequest
 from cf4cf_cli.datasets.reading import ReadOptions, read_frame
+from cf4cf_cli.serving.model import Model
 from cf4cf_cli.serving.settings import parse_use
 from cf4cf_cli.settings import checked
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-Algorithm = str | dict[str, Any] | Advice
+Algorithm = str | Path | dict[str, Any] | Advice | Model
 
 
 def recommend(frame: "pd.DataFrame", **options: Any) -> Advice:
@@ -30,7 +32,7 @@ def recommend(frame: "pd.DataFrame", **options: Any) -> Advice:
     read_options = _pop_read_options(options)
     request = checked(Request, options)
     reading = read_frame(frame, read_options)
-    return Advisor(reading.events, request, started).advise(reading.describe())
+    return Advisor(reading.events, request, started).advise(reading.describe()).for_refitting(read_options)
 
 
 def compare(
@@ -43,7 +45,8 @@ def compare(
     """Score lists and algorithms on the same test rows, such as those from `cut="2024-06-01"` on.
 
     `lists` is a frame with user, item, and rank or score, or several such frames by name. `use` holds
-    algorithms' names, config entries or advice. The options are the command's, with underscores.
+    algorithms' names, config entries, advice or models. The options are the command's, with underscores;
+    those that are left out come from the first advice or model.
     """
     read_options = _pop_read_options(options)
     request = checked(TestRequest, options)
@@ -51,12 +54,9 @@ def compare(
     outside = [
         OutsideLists.from_table(_as_text(table), name, f"the frame '{name}'") for name, table in named.items()
     ]
-    entries = [use] if isinstance(use, str | dict | Advice) else use
-    configurations = [
-        parse_use(it.config if isinstance(it, Advice) else it).settings.config for it in entries
-    ]
-    reading = read_frame(frame, read_options)
-    return comparison.compare(reading.events, outside, configurations, request, reading.describe())
+    uses = [parse_use(it) for it in (use if isinstance(use, list | tuple) else [use])]
+    reading = read_frame(frame, comparison.read_options_for(uses, read_options))
+    return comparison.compare(reading.events, outside, uses, request, reading.describe())
 
 
 def _as_text(frame: "pd.DataFrame") -> "pa.Table":

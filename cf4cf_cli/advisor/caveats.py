@@ -1,17 +1,20 @@
 """Plain words on why the pick won, and on how far the advice can be trusted."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cf4cf_cli.advisor.advice import Advice
 from cf4cf_cli.advisor.backtest import ENOUGH_RETURNING_USERS, Backtest
-from cf4cf_cli.advisor.search import Search
 from cf4cf_cli.advisor.trials import Entrant
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import HIGHEST_RATING, LOWEST_RATING, Events
 from cf4cf_cli.datasets.timeline import parse_time, show_period
 from cf4cf_cli.wording import as_sentence, counted, listed
+
+if TYPE_CHECKING:  # `compare` needs no race, nor the libraries that it loads
+    from cf4cf_cli.advisor.search import Search
 
 ENOUGH_TEST_USERS = 100
 WIDE_MARGIN = 0.4  # of the score
@@ -19,7 +22,7 @@ NOTABLY_LATE = 0.01  # of the training rows
 NOTABLE_REPEATS = 0.1  # of the rows
 
 
-def reasons(search: Search, pick: Entrant, note: str, is_impersonal: bool) -> Iterator[str]:
+def reasons(search: "Search", pick: Entrant, note: str, is_impersonal: bool) -> Iterator[str]:
     """`note` is what the pick's model says of itself."""
     if note:
         yield as_sentence(note)
@@ -36,10 +39,15 @@ def reasons(search: Search, pick: Entrant, note: str, is_impersonal: bool) -> It
             yield f"In the trials it scored {gain.value:+.1%} against {single.name}, the best single model."
 
 
-def about_the_evidence(advice: Advice, tested: Entrant, search: Search) -> Iterator[str]:
+def about_the_evidence(advice: Advice, tested: Entrant, search: "Search") -> Iterator[str]:
     is_empty = bool(tested.runs) and not tested.folds and not tested.failure
     returning = advice.returning_users
-    if (
+    if advice.windows and advice.test_users < ENOUGH_TEST_USERS <= advice.data["users"] / 2:
+        yield (
+            f"Only {counted(advice.test_users, 'user')} had something to test, so the scores are rough; "
+            "test a longer time with --windows, or an earlier --cut."
+        )
+    elif (
         is_empty
         or (advice.score and advice.test_users < ENOUGH_TEST_USERS)
         or advice.data["users"] < ENOUGH_TEST_USERS

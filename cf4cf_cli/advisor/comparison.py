@@ -2,16 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cf4cf_cli.advisor import caveats
 from cf4cf_cli.advisor.backtest import Backtest
 from cf4cf_cli.advisor.outside_lists import ListCheck, OutsideLists
 from cf4cf_cli.advisor.request import TestRequest
-from cf4cf_cli.advisor.scorecards import Scorecard, Segment, WindowScore, per_user_table
+from cf4cf_cli.advisor.scorecards import Answer, Scorecard, Segment, WindowScore, per_user_table
 from cf4cf_cli.advisor.trials import Entrant, TrialRunner
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.configuration import Configuration
@@ -19,17 +19,16 @@ from cf4cf_cli.baselevel.estimates import Estimate
 from cf4cf_cli.baselevel.folds import prepare_fold
 from cf4cf_cli.baselevel.protocol import EvaluationProtocol
 from cf4cf_cli.datasets.events import Events
+from cf4cf_cli.datasets.reading import ReadOptions
+from cf4cf_cli.datasets.splits import Split
+from cf4cf_cli.datasets.timeline import show_time
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.execution.scheduler import JobRunner
+from cf4cf_cli.serving.settings import Use
 from cf4cf_cli.wording import listed
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 FEW_USERS = 100
-_OUTSIDE = (
-    "Whether outside lists were made without the test rows cannot be known here; if not, they are flattered."
-)
+_OUTSIDE = "Lists that were made after the cut would score too well, and that cannot be known here."
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Answer):
     verdict: str
     results: list[Entry]  # best first
     metric: str
@@ -60,12 +59,6 @@ class Comparison:
     protocol: list[str]
     reading: list[str]
     notes: list[str]
-    per_user: Callable[[], "pd.DataFrame"] | None = field(default=None, repr=False, compare=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        answer = asdict(replace(self, per_user=None))
-        del answer["per_user"]
-        return answer
 
     def __str__(self) -> str:
         from cf4cf_cli.advisor.text import comparison_text
@@ -73,14 +66,21 @@ class Comparison:
         return comparison_text(self)
 
 
+def read_options_for(uses: Sequence[Use], given: ReadOptions) -> ReadOptions:
+    """The options that were given, and otherwise those of the first model or advice."""
+    source = _first_with_settings(uses)
+    return source.overridden({}, given).reading if source else given
+
+
 def compare(
     events: Events,
     lists: Sequence[OutsideLists],
-    configurations: Sequence[Configuration],
+    uses: Sequence[Use],
     request: TestRequest,
     reading: list[str],
 ) -> Comparison:
-    """`reading` says how the data was read."""
+    """`reading` says how the data was read. The first model or advice gives what `request` does not."""
+    configurations = [it.settings.config for it in uses]
     if not lists and not configurations:
         raise InputError("there is nothing to compare; name a file of lists, or an algorithm with --use")
     task = request.asked_task or ("ranking" if lists else configurations[0].algorithm.task)
@@ -90,24 +90,18 @@ def compare(
             raise InputError(
                 f"{configuration.name} is not for the {task} task, which {names[0]} measures; leave it out"
             )
-    if (
-        lists
-        and events.times is not None
-        and events.in_test is None
-        and request.split in ("auto", "temporal", "rolling")
-    ):
-        if (request.windows or 1) > 1:
-            raise InputError(
-                "a file of lists was made at one moment, so it has one window; leave out --windows"
-            )
-        request = request.model_copy(update={"windows": 1})
+    is_in_time = events.times is not None and request.split in ("auto", "temporal", "rolling", "given")
+    if lists and is_in_time and events.in_test is None:
+        _check_moment(lists[0], events, request)
+    source = _first_with_settings(uses)
+    horizon = request.horizon or (source.settings.horizon if source and is_in_time else None)
+    request = _inherited(request, source, horizon) if source else request
     backtest = Backtest.plan(events, request, task)
     protocol = backtest.protocol.model_copy(update={"list_length": metrics.list_length(names)})
     outside = _score_lists(lists, events, protocol, names, request.seed) if lists else []
     algorithms = [Entrant(configuration) for configuration in configurations]
     if algorithms:
-        with JobRunner(request.jobs) as runner:
-            TrialRunner(runner, events, protocol, request.seed).run_everywhere(algorithms)
+        _run_algorithms(algorithms, events, protocol, request, horizon)
     entrants = dict(
         zip(
             _distinct([it.name for it in lists] + [it.name for it in algorithms]),
@@ -128,9 +122,53 @@ def compare(
         backtest.description,
         backtest.protocol_lines(),
         reading,
-        [*_notes(results, users), *caveats.about_the_split(events, backtest)],
-        partial(per_user_table, entrants, names, events),
+        [*_notes(results, users, source), *caveats.about_the_split(events, backtest)],
+        per_user=partial(per_user_table, entrants, names, events),
     )
+
+
+def _check_moment(lists: OutsideLists, events: Events, request: TestRequest) -> None:
+    """Only the user knows when lists were made, and any other cut would flatter them or make them stale."""
+    assert events.times is not None
+    if (request.windows or 1) > 1:
+        raise InputError("a file of lists was made at one moment, so it has one window; leave out --windows")
+    if not request.cut:
+        first, last = show_time(int(events.times.min())), show_time(int(events.times.max()))
+        raise InputError(
+            f"{lists.source}: lists are tested on the rows that follow them, so say when they were made "
+            f"with --cut DATE; the data runs from {first} to {last}"
+        )
+
+
+def _first_with_settings(uses: Sequence[Use]) -> Use | None:
+    return next((it for it in uses if it.settings.model_fields_set - {"config"}), None)
+
+
+def _inherited(request: TestRequest, source: Use, horizon: str | None) -> TestRequest:
+    keys = {"positives", "exclude_seen", "seed"} - request.model_fields_set
+    settings = {key: getattr(source.settings, key) for key in keys}
+    # A cut alone tests all the later rows, so that adding a model does not change what the others score.
+    is_open_ended = (request.cut or request.test_fraction) and (request.windows or 1) == 1
+    return request.model_copy(update=settings | ({} if is_open_ended else {"horizon": horizon}))
+
+
+def _run_algorithms(
+    algorithms: list[Entrant],
+    events: Events,
+    protocol: EvaluationProtocol,
+    request: TestRequest,
+    horizon: str | None,
+) -> None:
+    window = None
+    if horizon and not protocol.split.horizon and events.times is not None:
+        # Only a given split lets the horizon of the fit differ from the length of the test.
+        window = protocol.split.window(events.times, 0)[0]
+        events = replace(events, in_test=window.holds(events.times))
+        protocol = protocol.model_copy(update={"split": Split(kind="given", horizon=horizon)})
+    with JobRunner(request.jobs) as runner:
+        TrialRunner(runner, events, protocol, request.seed).run_everywhere(algorithms)
+    for entrant in algorithms if window else ():
+        entrant.runs[0] = replace(entrant.runs[0], window=window)
 
 
 def _score_lists(
@@ -201,7 +239,9 @@ def _verdict(results: list[Entry], metric: str) -> str:
     return f"{best.name} is best on {metric}: it beats {second.name}{by}, which is beyond noise."
 
 
-def _notes(results: list[Entry], users: int) -> Iterator[str]:
+def _notes(results: list[Entry], users: int, source: Use | None) -> Iterator[str]:
+    if source:
+        yield f"The options that you did not give are those of {source.path or source.settings.config.name}."
     for entry in results:
         if entry.reason:
             yield f"{entry.name} failed: {entry.reason}."

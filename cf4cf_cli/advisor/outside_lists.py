@@ -1,6 +1,7 @@
 """Lists that were made elsewhere, such as by a production system or another library, and their places."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -174,6 +175,9 @@ def _ids(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _numbers(table: pa.Table, column: int, source: str) -> np.ndarray:
+    with suppress(pa.ArrowInvalid):  # plain numbers need no pandas, which is slow to load and to parse them
+        if not np.isnan(plain := np.from_dlpack(table[column].cast(pa.float64()).combine_chunks())).any():
+            return plain
     import pandas as pd
 
     cells = table[column].to_pandas()

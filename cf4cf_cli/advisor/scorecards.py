@@ -1,8 +1,8 @@
 """Runs on the test rows, turned into the figures that advice and comparisons show."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ACTIVITY_STEPS = 120
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What advice and a comparison share. `per_user()` gives a table of each test user's scores."""
+
+    per_user: Callable[[], "pd.DataFrame"] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        answer = asdict(replace(self, per_user=None))
+        del answer["per_user"]
+        return answer
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,7 @@ def advice_text(advice: Advice) -> str:
         ("Why", " ".join(advice.why)),
         *_scores(advice),
         ("Fit time", f"about {show_duration(advice.fit_seconds)} on one core"),
-        (
-            "Config",
-            config
-            if len(config := json.dumps(advice.config)) <= 3 * WIDTH
-            else "too long to show; --json and --save have it",
-        ),
+        *_config(advice),
     ]
     windows = advice.trial_windows
     search = f"{counted(advice.trials, 'trial')}"
@@ -80,7 +75,10 @@ def comparison_text(comparison: "Comparison") -> str:
         *(("" if number else "Data", line) for number, line in enumerate(comparison.reading)),
         *(("Note", note) for note in comparison.notes),
     ]
-    table = _aligned([header, *map(row, comparison.results)], "<" + ">" * (len(header) - 1))
+    rows = [header, *map(row, comparison.results)]
+    if len(scored) == 1:  # there is nothing to set against the best
+        rows = [it[:3] + it[4:] for it in rows]
+    table = _aligned(rows, "<" + ">" * (len(rows[0]) - 1))
     return _blocks(textwrap.wrap(comparison.verdict, WIDTH), table, _labelled(context))
 
 
@@ -92,6 +90,19 @@ def _parameters(params: dict[str, Any]) -> str:
         if value not in (None, {})
     }
     return ", ".join(f"{key} {value}" for key, value in shown.items() if len(value) <= _LONGEST_VALUE)
+
+
+def _config(advice: Advice) -> list[tuple[str, str]]:
+    """What to give `fit` for the same model, beside the reading options."""
+    if len(config := json.dumps(advice.config)) > 3 * WIDTH:
+        return [("Config", "too long to show; --json and --save have it")]
+    settings = advice.settings
+    flags = [
+        f"--{key} {settings[key]}"
+        for key, default in (("horizon", None), ("positives", "liked"), ("seed", 1))
+        if settings[key] != default
+    ] + ["--include-seen"] * (not settings["exclude_seen"])
+    return [("Config", config), ("", f"with {' '.join(flags)}" if flags else "")]
 
 
 def _scores(advice: Advice) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import click
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.outputs import LISTS, STDOUT, check_outputs
+from cf4cf_cli.outputs import LISTS, STDOUT, check_outputs, table_output
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
@@ -71,14 +71,14 @@ def command(
       cf4cf predict shop.cf4cf --history today.csv --items in-stock.txt --why
       cf4cf predict shop.cf4cf --similar --titles products.csv
     """
-    from cf4cf_cli.serving.list_files import RATINGS, SIMILAR, Writer, lists_output
+    from cf4cf_cli.serving.list_files import RATINGS, SIMILAR, Writer
     from cf4cf_cli.serving.listing import Listing, allowed_items
     from cf4cf_cli.serving.model import Model
     from cf4cf_cli.serving.side_files import read_ids, read_pairs, read_titles
 
     _check_usage(files | {"similar": similar, "why": why, "top_n": top_n}, options)
     kind = SIMILAR if similar else RATINGS if files["pairs"] else LISTS
-    target = lists_output(output or STDOUT, [model_path, *filter(None, files.values())], force, kind)
+    target = table_output(output or STDOUT, kind, [model_path, *filter(None, files.values())], force)
     check_outputs(target)
     model = Model.load(model_path, allow_import)
     writer = Writer(model, target, jobs, read_titles(files["titles"], model) if files["titles"] else {})

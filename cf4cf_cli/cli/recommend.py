@@ -15,7 +15,7 @@ from cf4cf_cli.cli.main import EXIT_OTHER, Failure
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
 from cf4cf_cli.errors import InputError
-from cf4cf_cli.outputs import ADVICE_PAGE, Output, check_outputs
+from cf4cf_cli.outputs import ADVICE_PAGE, LISTS, Output, check_outputs, table_output
 
 DEFAULT_LIST_LENGTH = 10
 
@@ -66,7 +66,7 @@ def command(
     from cf4cf_cli.advisor.knowledge import KnowledgeBase
     from cf4cf_cli.advisor.request import Request
     from cf4cf_cli.serving.fitting import check_savable, fit_model
-    from cf4cf_cli.serving.list_files import lists_output, write_lists
+    from cf4cf_cli.serving.list_files import write_lists
     from cf4cf_cli.serving.model_file import MODEL
     from cf4cf_cli.serving.settings import parse_use
 
@@ -75,9 +75,9 @@ def command(
         raise InputError("--top-n needs --output FILE to write the lists to")
     inputs = [*files, *test, *filter(None, [request.knowledge])]
     page = Output(report, ADVICE_PAGE, inputs, force) if report else None
-    lists = lists_output(output, inputs, force) if output else None
+    lists = table_output(output, LISTS, inputs, force) if output else None
     saved = Output(save, MODEL, inputs, force) if save else None
-    scores = Output(per_user, USER_SCORES, inputs, force) if per_user else None
+    scores = table_output(per_user, USER_SCORES, inputs, force) if per_user else None
     outputs = [it for it in (page, lists, saved, scores) if it]
     check_outputs(*outputs)
     base = KnowledgeBase.load(request.knowledge) if request.knowledge else None
@@ -86,7 +86,7 @@ def command(
     reading = read_files(files, options, test)
     with _progress_bar() as progress:
         advice = Advisor(reading.events, request, started, base).advise(reading.describe(), progress)
-    answer = advice.to_dict() | {"read_options": options.model_dump(mode="json", exclude_defaults=True)}
+    answer = advice.for_refitting(options).to_dict()
     click.echo(json.dumps(answer, indent=2) if as_json else advice, err=any(it.is_stdout for it in outputs))
     if advice.stopped == "interrupted":
         unwritten = "".join(f"; {it.path} was not written" for it in outputs)

@@ -25,12 +25,12 @@ def fit(
     """Fit a model on all the rows of a frame.
 
     `config` is an algorithm's name, a config entry, advice, a model or a model's path. The options are the
-    command's, with underscores, such as `exclude_seen=False` or `user_column="customer"`.
+    command's, with underscores, such as `exclude_seen=False` or `user_column="customer"`. Those that are left
+    out come from the advice or the model, as they do with `advice.config`.
     """
     from cf4cf_cli.serving.fitting import fit_model
 
-    given = config.about if isinstance(config, Model) else config
-    use = parse_use(given.to_dict() if hasattr(given, "to_dict") else given, _modules(allow_import))
+    use = parse_use(config, _modules(allow_import))
     settings = {key: options.pop(key) for key in FitSettings.model_fields if key in options}
     use = use.overridden(settings, checked(ReadOptions, options))
     return fit_model(read_frame(frame, use.reading), use.settings, use.read_options, use.advice, jobs)

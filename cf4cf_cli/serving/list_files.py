@@ -1,10 +1,9 @@
 """Lists and predictions as a file, made and written in blocks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from cf4cf_cli.errors import InputError
 from cf4cf_cli.formulas import FORMULA, defused
-from cf4cf_cli.outputs import LISTS, Kind, Output, table_starting_with
+from cf4cf_cli.outputs import Kind, Output, table_starting_with
 from cf4cf_cli.serving.audience import Audience, codes_of
 from cf4cf_cli.serving.listing import REASONS, Lines, Listing
 from cf4cf_cli.serving.model import Model
@@ -23,15 +21,6 @@ from cf4cf_cli.wording import counted
 SIMILAR = Kind("a file of similar items from cf4cf", table_starting_with("source", "item", "rank", "score"))
 RATINGS = Kind("a file of predictions from cf4cf", table_starting_with("user", "item", "prediction"))
 _CHANGED = " Texts that a spreadsheet would run as formulas start with an apostrophe; .parquet keeps them."
-
-
-def lists_output(path: Path, inputs: Sequence[Path], force: bool, kind: Kind = LISTS) -> Output:
-    output = Output(path, kind, inputs, force)
-    if not output.is_stream and path.suffix.lower() not in (".csv", ".tsv", ".parquet"):
-        raise InputError(
-            f"{path} names no format that lists are written in; end it in .csv, .tsv or .parquet"
-        )
-    return output
 
 
 def write_lists(model: Model, output: Output, length: int = 10, jobs: int | None = None) -> str:

@@ -48,6 +48,10 @@ class Model:
         rows = self.recommender.train.all_rows
         return f"<cf4cf model: {self.settings.config.name}, {rows.n_users:,} users, {rows.n_items:,} items>"
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `cf4cf inspect --json` prints."""
+        return self.about
+
     @classmethod
     def load(cls, path: Path, allow_import: Collection[str] = ()) -> Self:
         stored = model_file.read(path)

@@ -75,13 +75,13 @@ class Use(NamedTuple):
         )
 
 
-def parse_use(given: str | Path | dict[str, Any], allow_import: Collection[str] = ()) -> Use:
-    """Read a name, a config entry, advice or a saved model. JSON may be a mapping, text or a file.
+def parse_use(given: Any, allow_import: Collection[str] = ()) -> Use:
+    """Read a name, a config entry, advice or a model. JSON may be a mapping, text or a file.
 
     A saved model may name a user's class only from the modules in `allow_import`.
     """
     if not isinstance(given, str | Path):
-        return _from_mapping(given)
+        return _from_mapping(given.to_dict() if hasattr(given, "to_dict") else given)
     text = str(given).strip()
     if text.startswith(("{", "[", '"')):
         return _from_mapping(_parsed(text, "the text given to --use"))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -213,3 +214,21 @@ def test_the_reference_shops_score_as_buying_again_does(advise, mirror, monkeypa
     advice = advise(*files, "--include-seen")
     assert advice["trial_windows"]
     assert advice["score"]["low"] < score < advice["score"]["high"]
+
+
+def test_a_config_of_the_advice_is_fitted_as_it_was_tested(log):
+    events = log.assign(step=np.where(log.index % 3, "view", "buy"))
+    options = {"horizon": "3d", "exclude_seen": False, "target": "step=buy"}
+    advice = cf4cf_cli.recommend(events, budget=0, **options)
+    other = next(it.config for it in advice.ranking if it.algorithm == "Sequential-long")
+    for config in advice, advice.config, other:
+        about = cf4cf_cli.fit(events, config).about
+        assert (about["settings"], about["read_options"]) == (advice.settings, {"target": "step=buy"})
+    assert cf4cf_cli.fit(events, other, horizon="9d").settings.horizon == "9d"
+    assert yaml.safe_load(yaml.safe_dump(advice.config)) == yaml.safe_load(yaml.dump(advice.config))
+    assert "with --horizon 3d --include-seen" in str(replace(advice, config=other))
+
+
+def test_a_short_test_of_a_large_log_is_not_blamed_on_the_data(log):
+    advice = cf4cf_cli.recommend(log, horizon="1d", windows=1, selector="single-best")
+    assert any(note.startswith(f"Only {advice.test_users} users had something") for note in advice.notes)

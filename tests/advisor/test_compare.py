@@ -103,12 +103,42 @@ def test_scores_order_a_list_as_ranks_do_and_equal_lists_tie(history, production
         ("user,item,rank\nu1,i1,1\n", ["--use", "UIB"], "not for the ranking task"),
         ("user,item,rank\nu1,i1,1\n", ["--use", "SLIMM"], "did you mean 'SLIM'"),
         ("user,item,rank\nu1,i1,1\n", ["--per-user", "lists.csv"], "would be overwritten"),
+        ("user,item,rank\nu1,i1,1\n", ["--per-user", "scores.xlsx"], "end it in .csv, .tsv or .parquet"),
+        ("user,item,rank\nu1,i1,nan\n", [], "'rank' in row 1 of the lists is 'nan'"),
+        ("\x89cf4cf model", [], "give it as --use lists.csv"),
     ],
 )
 def test_bad_lists_exit_2_with_the_remedy(cf4cf, files, monkeypatch, content, words, message):
     monkeypatch.chdir(files[0].parent)
-    files[0].with_name("lists.csv").write_text(content)
-    assert message in cf4cf("compare", "orders.csv", "lists.csv", *words, status=2).stderr
+    files[0].with_name("lists.csv").write_text(content, "latin-1")
+    cut = [] if "--time-column" in words else ["--cut", CUT]
+    assert message in cf4cf("compare", "orders.csv", "lists.csv", *cut, *words, status=2).stderr
+
+
+def test_the_moment_of_lists_is_never_guessed(cf4cf, files):
+    assert "say when they were made with --cut DATE" in cf4cf("compare", *files, status=2).stderr
+
+
+def test_a_model_is_compared_with_its_own_settings_unless_others_are_given(cf4cf, history, tmp_path):
+    file, model = tmp_path / "events.csv", tmp_path / "shop.cf4cf"
+    history.assign(step=np.where(history.index % 3, "view", "buy")).to_csv(file, index=False)
+    settings = "--horizon", "3d", "--include-seen", "--target", "step=buy"
+    cf4cf("fit", file, "--use", "Trending", "--save", model, *settings)
+
+    def results(*words):
+        return json.loads(cf4cf("compare", file, "--json", *words).stdout)["results"]
+
+    assert results("--use", model) == results("--use", "Trending", *settings) != results("--use", "Trending")
+    others = "--horizon", "20d", "--exclude-seen", *settings[3:]
+    assert results("--use", model, *others) == results("--use", "Trending", *others)
+
+
+def test_a_cut_tests_all_later_rows_while_a_model_keeps_its_horizon(history):
+    model = cf4cf_cli.fit(history[history["time"] < "2020-11-01"], "Trending", horizon="1d")
+    lists = model.recommend(history["user"].unique())
+    first, second = cf4cf_cli.compare(history, lists, use=model, cut=CUT).results
+    assert (first.score, first.windows) == (second.score, second.windows)
+    assert first.score.value == pytest.approx(by_pandas(history, lists)["ndcg"].mean())
 
 
 def test_a_failed_algorithm_is_named_and_the_others_are_still_scored(cf4cf, files):

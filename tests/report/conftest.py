@@ -239,6 +239,7 @@ def advice():
         "trials": 4,
         "trial_seconds": 20.0,
         "seconds": 24.0,
+        "read_options": {},
     }
 
 
