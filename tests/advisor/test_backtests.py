@@ -220,7 +220,7 @@ def test_a_config_of_the_advice_is_fitted_as_it_was_tested(log):
     events = log.assign(step=np.where(log.index % 3, "view", "buy"))
     options = {"horizon": "3d", "exclude_seen": False, "target": "step=buy"}
     advice = cf4cf_cli.recommend(events, budget=0, **options)
-    other = next(it.config for it in advice.ranking if it.algorithm == "Sequential-long")
+    other = next(it.config for it in advice.ranking if it.config["use"] == "Sequential")
     for config in advice, advice.config, other:
         about = cf4cf_cli.fit(events, config).about
         assert (about["settings"], about["read_options"]) == (advice.settings, {"target": "step=buy"})
