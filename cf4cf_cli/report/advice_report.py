@@ -26,7 +26,7 @@ def write_advice(advice: Advice, path: Path) -> None:
         answer=_answer(advice),
         evidence=[
             it
-            for it in (_test_rows(advice), _gain(advice), *advice["why"], _ties(advice), _fit_time(advice))
+            for it in (_gain(advice), _test_rows(advice), *advice["why"], _ties(advice), _fit_time(advice))
             if it
         ],
         config=yaml.safe_dump(

@@ -22,6 +22,9 @@ for (const svg of document.querySelectorAll("svg")) {
 }
 const root = document.documentElement;
 measured.sidewaysScroll = root.scrollWidth - root.clientWidth;
+measured.clippedTables = [...document.querySelectorAll(".scroll:has(table)")].filter(
+  (box) => box.scrollWidth > box.clientWidth,
+).length;
 measured.firstFigureTop = document.querySelector("svg").getBoundingClientRect().top;
 measured.scripts = document.scripts.length - 1;
 measured.requests = performance.getEntriesByType("resource").map((entry) => entry.name);

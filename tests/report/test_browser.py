@@ -33,8 +33,9 @@ def test_every_figure_shows_with_its_labels_whole_and_apart(request, measure, re
 
 
 def test_advice_on_21_candidates_fits_one_screen_above_its_timeline(measure, advice, tmp_path):
+    advice["ranking"][2] |= {"algorithm": "RP3beta-popular-refined", "fit_seconds": 0.0024}
     write_advice(advice, tmp_path / "advice.html")
     measured = measure(tmp_path / "advice.html")
     assert 300 < measured["firstFigureTop"] <= 900
     assert measured["figures"] == 1 and measured["overlapping"] == measured["cutOff"] == []
-    assert measured["sidewaysScroll"] == 0
+    assert measured["sidewaysScroll"] == measured["clippedTables"] == 0
