@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from cf4cf_cli.serving.api import fit, load, top_n
 
 __all__ = ["__version__", "compare", "fit", "load", "recommend", "top_n"]
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 _HOMES = {
     "compare": "advisor",

@@ -7,15 +7,16 @@ from typing import Any
 import click
 
 from cf4cf_cli.cli.backtest_options import USER_SCORES, backtest_options, write_user_scores
+from cf4cf_cli.cli.data_command import DataCommand
 from cf4cf_cli.cli.main import EXIT_FAILED_RUNS, Failure
-from cf4cf_cli.cli.predict import allow_import_option
+from cf4cf_cli.cli.model_options import allow_import_option
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files, read_table
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.outputs import check_outputs, table_output
 
 
-@click.command("compare")
+@click.command("compare", cls=DataCommand)
 @click.argument("file", type=click.Path(path_type=Path))
 @click.argument("lists", nargs=-1, type=click.Path(path_type=Path))
 @click.option(

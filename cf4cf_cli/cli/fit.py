@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from cf4cf_cli.cli.predict import FILE, allow_import_option, jobs_option
+from cf4cf_cli.cli.data_command import DataCommand
+from cf4cf_cli.cli.model_options import FILE, allow_import_option, jobs_option, quiet_option, say
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
 from cf4cf_cli.outputs import Output, check_outputs
 
 
-@click.command("fit")
+@click.command("fit", cls=DataCommand)
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--use",
@@ -31,6 +32,7 @@ from cf4cf_cli.outputs import Output, check_outputs
 @jobs_option
 @allow_import_option
 @click.option("--force", is_flag=True, help="Replace a file that is not a model.")
+@quiet_option
 @reading_options
 def command(
     files: tuple[Path, ...],
@@ -67,6 +69,6 @@ def command(
     model = fit_model(reading, chosen.settings, chosen.read_options, chosen.advice, jobs)
     model.save(output)
     for note in filter(None, [*reading.notes, model.recommender.note]):
-        click.echo(f"Note: {note}.", err=True)
+        say(f"Note: {note}.")
     size = "{users:,} users and {items:,} items".format(**model.about["data"])
-    click.echo(f"Saved {chosen.settings.config.name}, fitted on {size}, to {save}.", err=True)
+    say(f"Saved {chosen.settings.config.name}, fitted on {size}, to {save}.")

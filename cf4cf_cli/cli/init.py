@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import click
 import yaml
 
+from cf4cf_cli.cli.data_command import DataCommand
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
@@ -25,6 +26,8 @@ _SPLITS = {
     "temporal": "{kind: temporal}  # tests on all that follows one cut in time",
     "kfold": "{kind: kfold, folds: 5}  # at random; data with times is better served by {kind: rolling}",
 }
+_UNDATED_ALGORITHMS = ("MostPopular", "ItemKNN", "RP3beta", "iALS", "BPRMF")
+_DATED_ALGORITHMS = ("MostPopular", "Trending", "Sequential", "ItemKNN", "RP3beta", "iALS", "Blend")
 _COMMON_STEMS = ("study", "config", "cf4cf", "experiment")  # these tell no project from another
 _TEMPLATE = """\
 # A cf4cf study. Paths are relative to this file. `cf4cf list` shows the names that it can use.
@@ -39,11 +42,7 @@ datasets:
 baselevel:
   task: ranking  # or rating, which needs explicit ratings, and its own algorithms and metrics
   algorithms:
-    - MostPopular
-    - ItemKNN
-    - RP3beta
-    - iALS
-    - BPRMF
+{algorithms}
     # - {{name: EASE-500, use: EASE, params: {{regularization: 500}}}}
   metrics: [ndcg@10, auc]
   split: {split}
@@ -72,7 +71,7 @@ def _checked_name(_context: click.Context, _option: click.Parameter, given: str 
         raise click.BadParameter(str(error)) from None
 
 
-@click.command("init")
+@click.command("init", cls=DataCommand)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "-o",
@@ -145,8 +144,13 @@ def _write(config: Output, name: str, datasets: list[_Dataset]) -> None:
     kinds = {it.split for it in datasets}
     split = "temporal" if "temporal" in kinds else kinds.pop()
     lines = "\n".join(it.lines for it in datasets)
+    algorithms = "\n".join(
+        f"    - {it}" for it in (_UNDATED_ALGORITHMS if split == "kfold" else _DATED_ALGORITHMS)
+    )
+    text = _TEMPLATE.format(
+        name=_flow([name])[1:-1], datasets=lines, algorithms=algorithms, split=_SPLITS[split]
+    )
     with config.writing() as draft:
-        text = _TEMPLATE.format(name=_flow([name])[1:-1], datasets=lines, split=_SPLITS[split])
         draft.write_text(text, encoding="utf-8")
     if not config.is_stream:
         path = shlex.quote(str(config.path))

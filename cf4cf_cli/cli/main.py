@@ -23,7 +23,7 @@ INSIST_SECONDS = 3
 
 SECTIONS = {
     "Your own data": {
-        "recommend": "Advise which algorithm to use on a ratings file.",
+        "recommend": "Advise which algorithm to use on a log or on ratings.",
         "compare": "Score lists and algorithms on the same future rows.",
         "fit": "Fit one algorithm on all the rows, and save the model.",
         "predict": "List each user's best items from a saved model.",
@@ -172,7 +172,8 @@ def main() -> None:
 
     \b
     Examples:
-      cf4cf recommend ratings.csv
+      cf4cf recommend orders.csv --horizon 30d --save shop.cf4cf
+      cf4cf predict shop.cf4cf --output lists.csv
       cf4cf run -c study.yaml
       eval "$(_CF4CF_COMPLETE=bash_source cf4cf)"   # tab completion
 

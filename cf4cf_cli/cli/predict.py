@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cf4cf_cli.cli.data_command import DataCommand
+from cf4cf_cli.cli.model_options import FILE, allow_import_option, jobs_option, quiet_option, say
 from cf4cf_cli.cli.reading_options import reading_options
 from cf4cf_cli.datasets.reading import Reading, ReadOptions, read_files
 from cf4cf_cli.errors import InputError
@@ -18,13 +20,6 @@ if TYPE_CHECKING:
 
     from cf4cf_cli.serving.model import Model
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [default: all]"
-)
-allow_import_option = click.option(
-    "--allow-import", multiple=True, metavar="MODULE", help="Let a saved model import this module of yours."
-)
 _ITEM_FILES = ("items", "exclude_items")
 _CLASHES = {
     "similar": ("users", "history", "pairs", "why"),
@@ -32,7 +27,7 @@ _CLASHES = {
 }
 
 
-@click.command("predict")
+@click.command("predict", cls=DataCommand)
 @click.argument("model_path", metavar="MODEL", type=FILE)
 @click.option("--users", type=FILE, help="List for these users: an id on each line, or a table.")
 @click.option("--history", type=FILE, help="List for the users of these events: visitors, or newer events.")
@@ -47,6 +42,7 @@ _CLASHES = {
 @jobs_option
 @allow_import_option
 @click.option("--force", is_flag=True, help="Replace a file that is not an earlier output of the same kind.")
+@quiet_option
 @reading_options
 def command(
     model_path: Path,
@@ -87,7 +83,7 @@ def command(
         pairs = read_pairs(path, model)
         _note_unknown(path, pairs[0].unique(), "user", model, "they are predicted as new users", history)
         _note_unknown(path, pairs[1].unique(), "item", model, "they are predicted as new items")
-        click.echo(writer.ratings(*pairs, model.ratings(*pairs, history)), err=True)
+        say(writer.ratings(*pairs, model.ratings(*pairs, history)))
         return
     allowed, denied = (_item_codes(files[name], model, name == "exclude_items") for name in _ITEM_FILES)
     listing = Listing(model.recommender, top_n or 10, allowed_items(model.recommender, allowed, denied), why)
@@ -97,10 +93,7 @@ def command(
         _note_unknown(path, users, "user", model, "they get the list for new users", history)
     elif files["history"] and not history:
         users = model.recommender.train.all_rows.user_ids[:0]
-    click.echo(
-        writer.similar(listing) if similar else writer.users(listing, model.audience(users, history)),
-        err=True,
-    )
+    say(writer.similar(listing) if similar else writer.users(listing, model.audience(users, history)))
 
 
 def _check_usage(given: dict[str, object], options: ReadOptions) -> None:
@@ -116,15 +109,13 @@ def _check_usage(given: dict[str, object], options: ReadOptions) -> None:
 def _read_history(path: Path, model: "Model", options: ReadOptions) -> Reading | None:
     history = model.read_history(partial(read_files, [path]), options)
     if history is None:
-        click.echo(f"Note: {path} has no usable rows, so it adds nothing.", err=True)
+        say(f"Note: {path} has no usable rows, so it adds nothing.")
         return None
     for reason, count in history.dropped.items():
-        click.echo(f"Note: left out {counted(count, 'row')} of {path} with {reason}.", err=True)
+        say(f"Note: left out {counted(count, 'row')} of {path} with {reason}.")
     _note_unknown(path, history.item_ids, "item", model, "their rows are left out")
     if not model.recommender.reads_histories:
-        click.echo(
-            f"Note: {model.settings.config.name} takes no history, so it only rules items out.", err=True
-        )
+        say(f"Note: {model.settings.config.name} takes no history, so it only rules items out.")
     return history
 
 
@@ -146,9 +137,8 @@ def _note_unknown(
     is_unknown = (codes < 0) & (history is None or codes_of(ids, history.user_ids) < 0)
     if count := int(is_unknown.sum()):
         example = ids[int(is_unknown.argmax())].as_py()[:60]
-        click.echo(
+        say(
             f"Note: the model does not know {count:,} of the {len(ids):,} {role}s in {path}, "
-            f"such as {example!r}; {outcome}.",
-            err=True,
+            f"such as {example!r}; {outcome}."
         )
     return codes

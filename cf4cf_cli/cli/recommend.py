@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from cf4cf_cli.cli.backtest_options import FILE, USER_SCORES, backtest_options, write_user_scores
+from cf4cf_cli.cli.data_command import DataCommand
 from cf4cf_cli.cli.main import EXIT_OTHER, Failure
 from cf4cf_cli.cli.reading_options import from_flags, reading_options
 from cf4cf_cli.datasets.reading import ReadOptions, read_files
@@ -20,7 +21,7 @@ from cf4cf_cli.outputs import ADVICE_PAGE, LISTS, Output, check_outputs, table_o
 DEFAULT_LIST_LENGTH = 10
 
 
-@click.command("recommend")
+@click.command("recommend", cls=DataCommand)
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--save", type=FILE, metavar="MODEL", help="Fit the pick on all the data, and save it.")
 @click.option("--output", type=FILE, help="Write each user's top items, as .csv, .tsv or .parquet.")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -18,6 +19,11 @@ def test_every_command_is_listed_and_its_help_has_an_example(command):
     assert f"  cf4cf {command}" in cf4cf(command, "--help").stdout.split("\n", 1)[1]
 
 
+def test_help_lists_the_options_on_reading_apart():
+    own, on_reading = cf4cf("recommend", "--help").stdout.split("How the data is read:")
+    assert "--horizon" in own and "--help" in own and "--encoding" not in own and "--encoding" in on_reading
+
+
 def test_help_imports_nothing_heavy():
     imports = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "cf4cf_cli", "--help"], capture_output=True, text=True
@@ -28,6 +34,9 @@ def test_help_imports_nothing_heavy():
 
 def test_version():
     assert __version__ in cf4cf("--version").stdout
+    root = Path(__file__).parents[2]
+    assert f"\nversion: {__version__}\n" in (root / "CITATION.cff").read_text("utf-8")
+    assert f"\n## {__version__}\n" in (root / "CHANGELOG.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("typed", "offered"), [("me", "meta-train"), ("run --ret", "--retry-failed")])

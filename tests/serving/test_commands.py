@@ -89,6 +89,14 @@ def test_advice_is_saved_and_refitted_each_night_with_all_its_settings(cf4cf, or
     assert changed["settings"]["exclude_seen"] and changed["data"]["rows"] == sum(orders.time >= "2020-07")
 
 
+def test_a_quiet_night_prints_nothing_but_errors(cf4cf):
+    Path("users.txt").write_text("u1\nstranger\n")
+    assert cf4cf("fit orders.csv --use Trending --save m --quiet").output == ""
+    assert cf4cf("predict m --users users.txt --output lists.csv --quiet").output == ""
+    assert len(pd.read_csv("lists.csv")) == 20
+    assert "absent" in cf4cf("predict absent --quiet", status=2).stderr
+
+
 def test_use_takes_each_of_its_forms(cf4cf):
     entry = {"name": "mine", "use": "EASE", "params": {"regularization": 9}}
     advice = {"algorithm": "mine", "config": entry, "settings": {"horizon": "7d"}}
