@@ -48,9 +48,19 @@ lint: $(INSTALLED)
 test: lint
 	$(BIN)/pytest $(PYTEST_OPTIONS)
 
-bench: $(INSTALLED)
+# Two peers need environments of their own. To use one that you have, set RECTOOLS or LENSKIT to its Python.
+RECTOOLS ?= .peers/rectools/bin/python
+LENSKIT ?= .peers/lenskit/bin/python
+PEERS := $(filter .peers/%,$(RECTOOLS) $(LENSKIT))
+.PHONY: $(PEERS)
+
+bench: $(INSTALLED) $(PEERS)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.lock --group bench
-	$(BIN)/python -m benchmarks $(OPTIONS)
+	$(BIN)/python -m benchmarks --rectools "$(RECTOOLS)" --lenskit "$(LENSKIT)" $(OPTIONS)
+
+$(PEERS): .peers/%/bin/python: $(INSTALLED)
+	test -x $@ || $(BIN)/uv venv --quiet --python $(BIN)/python .peers/$*
+	$(BIN)/uv pip install --quiet --python $@ --compile-bytecode -r benchmarks/requirements-$*.txt
 
 knowledge: $(INSTALLED)
 	$(BIN)/cf4cf run -c configs/ranking.yaml $(STUDY_OPTIONS)

@@ -1,13 +1,13 @@
-"""cf4cf beside implicit, Surprise, cornac and irspack, in one run and on one thread each."""
+"""cf4cf beside its peers. Work that is timed in this process has one thread."""
 
 import os
+import warnings
 
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # before any library starts its threads
-    os.environ[variable] = "1"
+from benchmarks.timing import THREAD_LIMITS
 
-import warnings  # noqa: E402
+os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))  # before any library starts its threads
 
-from benchmarks.suite import main  # noqa: E402
+from benchmarks.suite import main
 
 warnings.filterwarnings("ignore", module="implicit")
 main()

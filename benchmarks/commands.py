@@ -1,97 +1,93 @@
-"""Whole commands, by the wall clock, each in a process of its own."""
+"""Every command as a user calls it: in a process of its own, with default options, on all the cores."""
 
 import json
-import os
-import subprocess
 import sys
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
-import yaml
+from benchmarks.functions import COMPARED
+from benchmarks.inputs import Input
+from benchmarks.timing import CF4CF, OURS, ROOT, Finished, Timing, execute, fastest
 
-from benchmarks import peer_study
-from benchmarks.timing import OURS, Timing
-from cf4cf_cli.datasets.events import Events
-
-CF4CF = str(Path(sys.executable).with_name("cf4cf"))
+STAGES = ("fetch", "baselevel", "subsample", "metafeatures", "meta-train", "evaluate", "report")
 
 
-def wall(*words: Any, **environment: str) -> tuple[float, str]:
-    """The seconds that a command takes, and what it prints."""
-    start = time.perf_counter()
-    done = subprocess.run(
-        list(map(str, words)), capture_output=True, text=True, env=os.environ | environment, check=False
+def startup(_: Input) -> Iterator[Timing]:
+    yield fastest(partial(execute, sys.executable, "-c", "import click"), 10).timing("importing click alone")
+    for words in ["--help"], ["list", "datasets"], ["list", "algorithms"]:
+        yield fastest(partial(execute, CF4CF, *words), 10).timing(f"`{' '.join(words)}`")
+
+
+def on_a_file(data: Input) -> Iterator[Timing]:
+    """From a CSV file to advice, to a model of the pick and its lists, and to a study."""
+    log = data.log()
+    path, user = data.write(log), data.write(log[["user"]].tail(1), "user.csv")
+    advice, model, lists = (data.folder / name for name in ("advice.json", "model.cf4cf", "lists.csv"))
+
+    yield _best("inspect", path).timing("`inspect`")
+    first = execute(CF4CF, "recommend", path, "--json", NUMBA_CACHE_DIR=data.folder / "empty")
+    yield _advice("`recommend`, first after installing", first)
+    done = execute(CF4CF, "recommend", path, "--json")
+    yield _advice("`recommend`", done)
+    advice.write_text(done.printed)
+    uses = [word for name in COMPARED for word in ("--use", name)]
+    yield _best("compare", path, *uses).timing(f"`compare` of {' and '.join(COMPARED)}")
+    yield _best("fit", path, "--use", advice, "--save", model).timing("`fit` of the pick")
+    yield _best("predict", model, "--output", lists).timing("`predict`")
+    yield _best("predict", model, "--users", user).timing("`predict` for one user")
+    yield _best("predict", model, "--similar", "--output", lists.with_stem("items")).timing(
+        "`predict --similar`"
     )
-    if done.returncode:
-        raise RuntimeError(f"{words} failed:\n{done.stderr}")
-    return time.perf_counter() - start, done.stdout
+    yield _best("init", path, "-o", data.folder / "study.yaml", "--force").timing("`init`")
+    options = _study_options(data, data.folder / "study.yaml")
+    yield execute(CF4CF, "run", *options).timing("`run` of that config")
 
 
-def write_csv(ratings: Events, path: Path) -> Path:
-    merged = ratings.merged()
-    columns = {"user": merged.users, "item": merged.items}
-    pd.DataFrame(columns | ({"rating": merged.values} if ratings.feedback == "explicit" else {})).to_csv(
-        path, index=False
+def stages(data: Input) -> Iterator[Timing]:
+    """The input's name is that of a config in `configs/`."""
+    options = _config_options(data)
+    for stage in STAGES:
+        yield execute(CF4CF, stage, *options).timing(f"`{stage}`")
+    for command in "run", "status", "clean":
+        yield _best(command, *options).timing(f"`{command}`, when up to date")
+
+
+def whole_run(data: Input) -> list[Timing]:
+    """The input's name is that of a config in `configs/`."""
+    return [execute(CF4CF, "run", *_config_options(data)).timing("`run`")]
+
+
+def wait(data: Input) -> list[Timing]:
+    data.log().to_parquet(path := data.folder / "rows.parquet", index=False)
+    return [_advice("`recommend`", execute(CF4CF, "recommend", path, "--json"))]
+
+
+def functions(data: Input) -> list[Timing]:
+    """In a new process, since this one has one thread and has imported everything."""
+    data.log().to_parquet(path := data.folder / "rows.parquet", index=False)
+    seconds = json.loads(execute(sys.executable, "-m", "benchmarks.functions", path).printed)
+    return [Timing(work, OURS, value, clock="wall") for work, value in seconds.items()]
+
+
+def _best(*words: Any) -> Finished:
+    return fastest(partial(execute, CF4CF, *words))
+
+
+def _advice(work: str, done: Finished) -> Timing:
+    advice = json.loads(done.printed)
+    quality = (
+        f"{advice['algorithm']} scores {advice['score']['value']:.4f} and the baseline "
+        f"{advice['baseline']['score']:.4f}, after {advice['trials']} trials"
     )
-    return path
+    return done.timing(work, OURS, f"{advice['data']['ratings']:,} pairs", quality)
 
 
-def study_seconds(
-    config: dict[str, Any], folder: Path, stages: list[str], jobs: int, **environment: str
-) -> float:
-    """Of a study from nothing, whose tables are then in `folder / config["name"]`."""
-    (folder / "study.yaml").write_text(yaml.safe_dump(config))
-    options = ["-c", folder / "study.yaml", "--results", folder, "--data", folder / "data", "--jobs", jobs]
-    return sum(wall(CF4CF, stage, *options, **environment)[0] for stage in stages)
+def _config_options(data: Input) -> list[Any]:
+    return _study_options(data, ROOT / "configs" / f"{data.name}.yaml")
 
 
-def compare_study(ratings: Events, folds: int) -> list[Timing]:
-    baselevel = {
-        "algorithms": peer_study.ALGORITHMS,
-        "metrics": ["ndcg@10"],
-        "positives": "all",
-        "split": {"folds": folds},
-    }
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        path = write_csv(ratings, folder / "rows.csv")
-        config = {"datasets": [{"name": "rows", "path": path.name}], "baselevel": baselevel}
-        one, two = (
-            study_seconds({"name": f"jobs-{jobs}", **config}, folder, ["fetch", "baselevel"], jobs)
-            for jobs in (1, 2)
-        )
-        ours = pd.read_parquet(folder / "jobs-1" / "baselevel.parquet")["value"].mean()
-        seconds, printed = wall(sys.executable, "-m", "benchmarks.peer_study", path, folds)
-    theirs = pd.Series(json.loads(printed.splitlines()[-1])).mean()
-    work = f"a whole study, {folds} folds"
-    return [
-        Timing(work, OURS, one, f"mean ndcg@10 {ours:.4f}"),
-        Timing(work, "the peers' script", seconds, f"mean ndcg@10 {theirs:.4f}"),
-        Timing("the same with `--jobs 2`", OURS, two),
-        Timing("the same with `--jobs 2`", "`--jobs 1`", one),
-    ]
-
-
-def compare_help() -> list[Timing]:
-    commands = {OURS: [CF4CF, "--help"], "importing click": [sys.executable, "-c", "import click"]}
-    return [
-        Timing("`cf4cf --help`", tool, min(wall(*words)[0] for _ in range(10)))
-        for tool, words in commands.items()
-    ]
-
-
-def compile_seconds(task: str, algorithms: list[str]) -> float:
-    """What a first tiny study takes, less what it takes once its kernels are cached."""
-    dataset = {"name": "tiny", "generate": {"users": 50, "items": 40, "ratings": 900}}
-    config = {"datasets": [dataset], "baselevel": {"task": task, "algorithms": algorithms}}
-    with TemporaryDirectory() as folder:
-        cold, warm = (
-            study_seconds(
-                {"name": name, **config}, Path(folder), ["fetch", "baselevel"], 1, NUMBA_CACHE_DIR=folder
-            )
-            for name in ("cold", "warm")
-        )
-    return cold - warm
+def _study_options(data: Input, config: Path) -> list[Any]:
+    mirror = ["--mirror", data.mirror] if data.mirror else []
+    return ["-c", config, "--results", data.folder / "results", *mirror]

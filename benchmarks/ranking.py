@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from benchmarks.peer_study import MOST_EASE_ITEMS, cornac_rows
+from benchmarks.inputs import Input
+from benchmarks.peer_lists import implicit_ials
+from benchmarks.peer_study import cornac_bpr, cornac_rows, irspack_ials
+from benchmarks.settings import BPR, EASE_PENALTY, ENTRIES, MOST_EASE_ITEMS, NEIGHBOURS
 from benchmarks.timing import OURS, Timing, timed
 from cf4cf_cli.algorithms.ranking.ease import ItemForm
 from cf4cf_cli.algorithms.ranking.models import FactorModel, ItemWeights
@@ -18,24 +21,21 @@ from cf4cf_cli.baselevel.evaluation import evaluate
 from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.metrics import measure
 from cf4cf_cli.baselevel.recommender import Recommender
-from cf4cf_cli.baselevel.run import fit, warm_up
+from cf4cf_cli.baselevel.run import fit, run, warm_up
 
 ALL_METRICS = ("auc", "ndcg", "map", "mrr", "ndcg@10", "precision@10", "recall@10", "hit_rate@10")
-BPR = {"epochs": 30, "learning_rate": 0.05, "regularization": 0.0025}
-NEIGHBOURS = 100
-EASE_PENALTY = 250
-
+PAPER_ALGORITHMS = ["BPRMF", "WBPRMF", {"use": "SMRMF", "params": {"margin": 0}}, "WRMF", "MostPopular"]
 
 # What to time, and how its result becomes a model that cf4cf's own evaluation can judge.
 Contender = tuple[Callable[[], Any], Callable[[Any], Any]]
 
 
-def compare_bpr(fold: Fold, factors: int) -> list[Timing]:
+def compare_bpr(data: Input, factors: int = 10) -> list[Timing]:
     """The peers visit pairs evenly, as MBPRMF does; BPRMF draws users evenly, as MyMediaLite does."""
-    import cornac
     from implicit.cpu.bpr import BayesianPersonalizedRanking
 
     rate, penalty, epochs = BPR["learning_rate"], BPR["regularization"], int(BPR["epochs"])
+    fold = data.fold()
     matrix, rows = fold.train.binary, cornac_rows(fold.train.binary)
 
     def by_implicit() -> Any:
@@ -45,37 +45,53 @@ def compare_bpr(fold: Fold, factors: int) -> list[Timing]:
         model.fit(matrix, show_progress=False)
         return model
 
-    def by_cornac() -> Any:
-        return cornac.models.BPR(
-            k=factors, max_iter=epochs, learning_rate=rate, lambda_reg=penalty, seed=1
-        ).fit(rows)
-
     def with_biases(model: Any) -> FactorModel:
         users = np.column_stack([model.u_factors, np.ones(len(model.u_factors))])
         return FactorModel.of(users, np.column_stack([model.i_factors, model.i_biases]))
 
-    peers = _compare(
-        fold,
-        "",
-        {
-            "implicit": (by_implicit, lambda model: FactorModel.of(model.user_factors, model.item_factors)),
-            "cornac": (by_cornac, with_biases),
-        },
-    )
-    timings = []
+    work = "training the BPR family"
+    contenders = {
+        "implicit": (by_implicit, _implicit_factors),
+        "cornac": (partial(cornac_bpr, rows, factors), with_biases),
+    }
+    timings, peers = [], _compare(fold, work, contenders)
     for name in "BPRMF", "MBPRMF", "WBPRMF", "SMRMF":
-        work = f"{name}, {factors} factors"
-        timings += _compare(fold, work, {OURS: _ours(fold, name, factors=factors, negative_share=1, **BPR)})
-        timings += [Timing(work, peer.tool, peer.seconds, peer.quality) for peer in peers]
+        ours = _compare(fold, work, {OURS: _ours(fold, name, factors=factors, negative_share=1, **BPR)})
+        timings += [replace(it, case=f"{name}, {factors} factors") for it in ours + peers]
     return timings
 
 
-def compare_neighbours(fold: Fold) -> list[Timing]:
+def compare_ials(data: Input) -> list[Timing]:
+    """Both peers take three steps of conjugate gradients for each row, which is their default."""
+    fold = data.fold()
+    matrix = fold.train.binary
+
+    def by_implicit(factors: int) -> Any:
+        model = implicit_ials(factors)
+        model.fit(matrix, show_progress=False)
+        return model
+
+    def embeddings(model: Any) -> FactorModel:
+        return FactorModel.of(model.get_user_embedding(), model.get_item_embedding())
+
+    timings = []
+    for params in ENTRIES["iALS-32"]["params"], ENTRIES["iALS"]["params"]:
+        factors = params["factors"]
+        contenders = {
+            OURS: _ours(fold, "iALS", weigh_counts=False, **params),
+            "implicit": (partial(by_implicit, factors), _implicit_factors),
+            "irspack": (partial(irspack_ials, matrix, factors), embeddings),
+        }
+        timings += _compare(fold, "training iALS", contenders, f"{factors} factors")
+    return timings
+
+
+def compare_neighbours(data: Input) -> list[Timing]:
     from implicit.nearest_neighbours import CosineRecommender
     from irspack import CosineKNNRecommender, RP3betaRecommender
 
-    matrix = fold.train.binary
-    doubles = matrix.astype(np.float64)
+    fold = data.fold()
+    doubles = fold.train.binary.astype(np.float64)
 
     def by_implicit() -> Any:
         model = CosineRecommender(K=NEIGHBOURS, num_threads=1)
@@ -91,7 +107,7 @@ def compare_neighbours(fold: Fold) -> list[Timing]:
     walk = partial(RP3betaRecommender, doubles, alpha=0.8, beta=0.3, top_k=NEIGHBOURS, n_threads=1)
     return _compare(
         fold,
-        "ItemKNN",
+        "training ItemKNN",
         {
             OURS: _ours(fold, "ItemKNN", neighbours=NEIGHBOURS, shrinkage=0),
             "implicit": (by_implicit, lambda model: product(model.similarity)),
@@ -99,7 +115,7 @@ def compare_neighbours(fold: Fold) -> list[Timing]:
         },
     ) + _compare(
         fold,
-        "RP3beta",
+        "training RP3beta",
         {
             OURS: _ours(fold, "RP3beta", neighbours=NEIGHBOURS),
             "irspack": (lambda: walk().learn(), lambda model: product(model.W)),
@@ -107,10 +123,11 @@ def compare_neighbours(fold: Fold) -> list[Timing]:
     )
 
 
-def compare_ease(fold: Fold) -> list[Timing]:
+def compare_ease(data: Input) -> list[Timing]:
     import cornac
     from irspack import DenseSLIMRecommender
 
+    fold = data.fold()
     items = np.sort(np.argsort(-fold.train.item_counts, kind="stable")[:MOST_EASE_ITEMS])
     columns = fold.train.binary[:, items]
     rows = cornac_rows(columns)
@@ -121,7 +138,7 @@ def compare_ease(fold: Fold) -> list[Timing]:
     by_cornac = partial(cornac.models.EASE, lamb=EASE_PENALTY, posB=False, verbose=False)
     return _compare(
         fold,
-        "EASE",
+        "training EASE",
         {
             OURS: _ours(fold, "EASE", regularization=EASE_PENALTY, max_items=MOST_EASE_ITEMS),
             "irspack": (
@@ -133,7 +150,12 @@ def compare_ease(fold: Fold) -> list[Timing]:
     )
 
 
-def compare_evaluation(fold: Fold, factors: int) -> list[Timing]:
+def compare_evaluation(data: Input) -> list[Timing]:
+    fold = data.fold()
+    return _evaluation(fold, 10) + _evaluation(fold, 64)
+
+
+def _evaluation(fold: Fold, factors: int) -> list[Timing]:
     """The same factors for all. cf4cf ranks every item for every metric; the peers stop at the top 10."""
     from implicit.cpu.als import AlternatingLeastSquares
     from implicit.evaluation import ranking_metrics_at_k
@@ -169,8 +191,28 @@ def compare_evaluation(fold: Fold, factors: int) -> list[Timing]:
         "irspack": lambda: evaluator.get_score(fixed)["ndcg"],
     }
     results = {tool: timed(work) for tool, work in contenders.items()}
-    work = f"ranking evaluation, {factors} factors"
-    return [Timing(work, tool, seconds, f"ndcg@10 {ndcg:.4f}") for tool, (seconds, ndcg) in results.items()]
+    return [
+        Timing("ranking evaluation", tool, seconds, f"{factors} factors", f"ndcg@10 {ndcg:.4f}")
+        for tool, (seconds, ndcg) in results.items()
+    ]
+
+
+def paper_algorithms(data: Input) -> list[Timing]:
+    configurations = [Configuration.model_validate(entry) for entry in PAPER_ALGORITHMS]
+    for configuration in configurations:
+        warm_up(configuration)
+    data.fold()  # reads the dataset
+
+    def one_fold() -> list[float]:
+        fold = data.fold()
+        outcomes = [run(fold, configuration).outcome for configuration in configurations]
+        return [measure(name, outcome) for outcome in outcomes for name in ALL_METRICS]
+
+    return [Timing("one fold of the papers' five algorithms", OURS, timed(one_fold)[0])]
+
+
+def _implicit_factors(model: Any) -> FactorModel:
+    return FactorModel.of(model.user_factors, model.item_factors)
 
 
 def _ours(fold: Fold, name: str, **params: Any) -> Contender:
@@ -184,11 +226,11 @@ def _ours(fold: Fold, name: str, **params: Any) -> Contender:
     return train, lambda recommender: recommender.model
 
 
-def _compare(fold: Fold, work: str, contenders: dict[str, Contender]) -> list[Timing]:
+def _compare(fold: Fold, work: str, contenders: dict[str, Contender], case: str = "") -> list[Timing]:
     timings, popular = [], _ours(fold, "MostPopular")[0]()  # every model gets the same fallback
     for tool, (train, as_model) in contenders.items():
         seconds, trained = timed(train)
         ranks = evaluate(replace(popular, model=as_model(trained)), fold)
         quality = f"ndcg@10 {measure('ndcg@10', ranks):.4f}, auc {measure('auc', ranks):.3f}"
-        timings.append(Timing(work, tool, seconds, quality))
+        timings.append(Timing(work, tool, seconds, case, quality))
     return timings

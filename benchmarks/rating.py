@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.inputs import Input
 from benchmarks.timing import OURS, Timing, timed
 from cf4cf_cli.algorithms.adapters.surprise_fitting import SurpriseModel, convert
 from cf4cf_cli.algorithms.rating.models import FactorModel, Link, Side
@@ -17,7 +18,6 @@ from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.evaluation import evaluate
-from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.recommender import Recommender
 from cf4cf_cli.datasets.generated import Recipe
 
@@ -26,18 +26,23 @@ EPOCHS = 30
 REGULARIZATION = 0.015
 LEARNING_RATES = {"MF": 0.01, "BMF": 0.01, "SVD++": 0.007}
 # Surprise's SVD++ takes time in proportion to factors × epochs × Σ (a user's ratings)². Both tools get as
-# many epochs as keep that product under this, which is some ten seconds' worth, but at least one.
+# many epochs as keep that product under this, which is some ten seconds' worth, but at least one. A case is
+# left out if one epoch is over five times as much.
 SVDPP_WORK = 5e9
 
 
-def compare(fold: Fold) -> list[Timing]:
+def compare(data: Input) -> list[Timing]:
+    fold = data.fold("rating")
     train = fold.train
     peers = {"cornac": _cornac(train), "Surprise": _surprise(train)}
     tiny = TrainingSet.of(Recipe(users=30, items=20, ratings=300).generate())
     squares = np.square(train.user_counts, dtype=np.float64).sum()
     timings = []
     for name, rate in LEARNING_RATES.items():
+        work = "training SVD++" if name == "SVD++" else "training MF and BMF"
         for factors in FACTORS:
+            if name == "SVD++" and factors * squares > 5 * SVDPP_WORK:
+                continue
             epochs = int(np.clip(SVDPP_WORK / (factors * squares), 1, EPOCHS)) if name == "SVD++" else EPOCHS
             params = {
                 "factors": factors,
@@ -59,7 +64,9 @@ def compare(fold: Fold) -> list[Timing]:
                     Recommender(Configuration(name=name, use=name), model, train, None), fold
                 ).errors
                 quality = f"rmse {np.sqrt(np.mean(errors**2)):.3f}"
-                timings.append(Timing(f"{name}, {factors} factors, {epochs} epochs", tool, seconds, quality))
+                timings.append(
+                    Timing(work, tool, seconds, f"{name}, {factors} factors, {epochs} epochs", quality)
+                )
     return timings
 
 

@@ -1,94 +1,116 @@
 """Which work is timed on which datasets."""
 
-from collections.abc import Callable
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import click
 
-from benchmarks import commands, ranking, rating
-from benchmarks.timing import OURS, Timing, markdown_rows, timed
-from cf4cf_cli.baselevel.configuration import Configuration
-from cf4cf_cli.baselevel.folds import Fold, prepare_fold
-from cf4cf_cli.baselevel.metrics import measure
-from cf4cf_cli.baselevel.protocol import EvaluationProtocol
-from cf4cf_cli.baselevel.run import run, warm_up
-from cf4cf_cli.datasets.events import Events
-from cf4cf_cli.datasets.generated import Recipe
-from cf4cf_cli.datasets.source import DatasetSpec, load_dataset
-
-GENERATED = "generated-5m"
-LARGE = Recipe(users=50_000, items=10_000, ratings=5_900_000, groups=4)
-SMALL_SPARSE_LARGE = ("filmtrust", "netease-playlists", GENERATED)
-MYMEDIALITE_SECONDS = 43.0  # recorded for version 3.11 on the same kind of machine; not run here
+from benchmarks import commands, ranking, rating, serving, studies, table
+from benchmarks.inputs import TINY, Input
+from benchmarks.timing import ROOT, Timing
 
 
-def _fold(ratings: Events, task: str = "ranking") -> Fold:
-    return prepare_fold(ratings, EvaluationProtocol(task=task, positives="all"), 0, 1)
+class Part(NamedTuple):
+    measure: Callable[[Input], Iterable[Timing]]
+    datasets: tuple[str, ...]
+    # It first runs on this input, untimed, so that kernels are compiled and every tool's files are cached.
+    rehearsal: str | None = None
 
 
-def _paper_algorithms(ratings: Events) -> list[Timing]:
-    entries = ["BPRMF", "WBPRMF", {"use": "SMRMF", "params": {"margin": 0}}, "WRMF", "MostPopular"]
-    configurations = [Configuration.model_validate(entry) for entry in entries]
-    for configuration in configurations:
-        warm_up(configuration)
-
-    def one_fold() -> list[float]:
-        fold = _fold(ratings)
-        outcomes = [run(fold, configuration).outcome for configuration in configurations]
-        return [measure(name, outcome) for outcome in outcomes for name in ranking.ALL_METRICS]
-
-    work = "the five paper algorithms, one fold"
-    return [
-        Timing(work, OURS, timed(one_fold)[0]),
-        Timing(work, "MyMediaLite, as recorded", MYMEDIALITE_SECONDS),
-    ]
-
-
-# The work, and its datasets. netease-playlists has no ratings, so ciao-dvd is the sparse one for those.
-PARTS: dict[str, tuple[Callable[[Events], list[Timing]], tuple[str, ...]]] = {
-    "study": (lambda it: commands.compare_study(it, 10 if len(it) < 10**6 else 2), SMALL_SPARSE_LARGE),
-    "paper": (_paper_algorithms, ("amazon-digital-music",)),
-    "bpr": (lambda it: ranking.compare_bpr(_fold(it), 10), ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
-    "rating": (lambda it: rating.compare(_fold(it, "rating")), ("filmtrust", "ciao-dvd", GENERATED)),
-    "ease": (lambda it: ranking.compare_ease(_fold(it)), SMALL_SPARSE_LARGE),
-    "neighbours": (lambda it: ranking.compare_neighbours(_fold(it)), SMALL_SPARSE_LARGE),
-    "evaluation": (
-        lambda it: [
-            timing for factors in (10, 64) for timing in ranking.compare_evaluation(_fold(it), factors)
-        ],
-        ("anime", "amazon-sports", *SMALL_SPARSE_LARGE),
+SMALL_SPARSE_LARGE = ("filmtrust", "netease-playlists", "generated-5m")
+DATED = ("movietweetings-100k", "completejourney-full")
+USUAL = {
+    "study": Part(studies.five_algorithms, SMALL_SPARSE_LARGE, TINY),
+    "penalties": Part(studies.penalties, ("filmtrust", "netease-playlists", "generated-1m-dense"), TINY),
+    "backtest": Part(studies.backtest, DATED, TINY),
+    "backtest-ease": Part(partial(studies.backtest, with_ease=True), DATED, TINY),
+    "lenskit": Part(studies.random_folds, ("filmtrust", "anime"), TINY),
+    "bpr": Part(ranking.compare_bpr, ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
+    "ials": Part(ranking.compare_ials, SMALL_SPARSE_LARGE),
+    "ease": Part(ranking.compare_ease, SMALL_SPARSE_LARGE),
+    "neighbours": Part(ranking.compare_neighbours, SMALL_SPARSE_LARGE),
+    # netease-playlists has no ratings, so ciao-dvd is the sparse one here.
+    "rating": Part(rating.compare, ("filmtrust", "ciao-dvd", "generated-5m")),
+    "evaluation": Part(ranking.compare_evaluation, ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
+    "paper": Part(ranking.paper_algorithms, ("amazon-digital-music",)),
+    "startup": Part(commands.startup, ("",)),
+    "commands": Part(commands.on_a_file, DATED, TINY),
+    "functions": Part(commands.functions, DATED, TINY),
+    "stages": Part(commands.stages, ("demo", "cf4cf-2018"), "demo"),
+}
+ON_REQUEST = {
+    "lists": Part(serving.lists, ("lastfm-hetrec", "generated-1m-sparse"), TINY),
+    "waits": Part(
+        commands.wait,
+        (
+            *("epinions", "lastfm-hetrec", "movielens-small-2018:undated", "movietweetings-100k:undated"),
+            *("generated-1m-dense", "generated-1m-sparse", "generated-3m", "generated-22m"),
+            *("library-vaud", "movielens-small-2018"),
+        ),
+        f"{TINY}:undated",
+    ),
+    "scale": Part(
+        studies.scale, ("generated-2m", "generated-22m", "generated-600k-sparse", "generated-6m-sparse"), TINY
+    ),
+    "papers": Part(
+        commands.whole_run, ("cf4cf-2018", "metalearning-2016-ranking", "metalearning-2016-rating")
     ),
 }
+PARTS = USUAL | ON_REQUEST
+PATH = click.Path(path_type=Path)
 
 
-@click.command()
-@click.argument("parts", nargs=-1, type=click.Choice([*PARTS, "startup"]))
-@click.option("--dataset", "chosen", multiple=True, help="Use these datasets in place of each part's own.")
-@click.option("--mirror", type=click.Path(path_type=Path), envvar="CF4CF_MIRROR")
-def main(parts: tuple[str, ...], chosen: tuple[str, ...], mirror: Path | None) -> None:
-    """Time PARTS, or all of them, and print a Markdown table."""
-    click.echo("| work | dataset | cf4cf | peers, fastest first |\n| --- | --- | --- | --- |")
-    for part in parts or [*PARTS, "startup"]:
-        if part == "startup":
-            _startup()
-            continue
-        compare, names = PARTS[part]
-        for name in chosen or names:
-            ratings = (
-                LARGE.generate()
-                if name == GENERATED
-                else load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).events
-            )
-            click.echo("\n".join(markdown_rows(name, compare(ratings))))
+@click.command(epilog=f"The usual parts: {', '.join(USUAL)}.\n\nOnly on request: {', '.join(ON_REQUEST)}.")
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
+@click.option(
+    "--dataset",
+    "chosen",
+    multiple=True,
+    help="A catalogue dataset, a generated shape or a file, in place of each part's own. It may be repeated.",
+)
+@click.option("--mirror", type=PATH, envvar="CF4CF_MIRROR", help="A folder with the catalogue's files.")
+@click.option("--rectools", type=PATH, default=ROOT / ".peers/rectools/bin/python", help="RecTools' Python.")
+@click.option("--lenskit", type=PATH, default=ROOT / ".peers/lenskit/bin/python", help="LensKit's Python.")
+@click.option("--table", "path", type=PATH, default=ROOT / "docs/benchmarks.csv", help="The CSV to update.")
+@click.option("--summary", is_flag=True, help="Time nothing, and print the summary of the CSV.")
+def main(
+    parts: tuple[str, ...],
+    chosen: tuple[str, ...],
+    mirror: Path | None,
+    rectools: Path,
+    lenskit: Path,
+    path: Path,
+    summary: bool,
+) -> None:
+    """Time these parts, or the usual ones. Update their rows of the CSV, and print its summary."""
+    pythons = {"RecTools": rectools.absolute(), "LensKit": lenskit.absolute()}
+    failures = []
+    for name in () if summary else parts or USUAL:
+        part = PARTS[name]
+        steps = [(part.rehearsal, False)] if part.rehearsal else []
+        for dataset, is_kept in steps + [(dataset, True) for dataset in chosen or part.datasets]:
+            with TemporaryDirectory() as folder:
+                data = Input(dataset, Path(folder), mirror and mirror.absolute(), pythons)
+                try:
+                    _measure(name, data, path if is_kept else None)
+                except Exception:
+                    traceback.print_exc()
+                    failures.append(f"{name} on {data.label}")
+    click.echo(table.summary(table.read(path)))
+    if failures:
+        sys.exit(f"These failed, and keep their old rows: {'; '.join(failures)}")
 
 
-def _startup() -> None:
-    compiled = {
-        "ranking": ["BPRMF", "EASE", "ItemKNN", "SLIM"],
-        "rating": ["MF", "BMF", "SVD++", "BayesianMF"],
-    }
-    timings = [
-        Timing(f"compiling {', '.join(names)}, once", OURS, commands.compile_seconds(task, names))
-        for task, names in compiled.items()
-    ]
-    click.echo("\n".join(markdown_rows("", commands.compare_help() + timings)))
+def _measure(name: str, data: Input, path: Path | None) -> None:
+    start = time.monotonic()
+    rows = table.rows_of(name, data.label, list(PARTS[name].measure(data)))
+    heading = f"{name}: {data.label if path else 'rehearsal'} ({time.monotonic() - start:.0f} s)"
+    click.echo("\n".join([heading, *(table.lines(rows) if path else [])]), err=True)
+    if path:
+        table.update(path, rows)
