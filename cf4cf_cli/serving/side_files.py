@@ -27,11 +27,10 @@ def read_ids(path: Path, role: str, model: Model, may_be_empty: bool = False) ->
     except InputError as error:
         if may_be_empty and isinstance(error, NoRowsError):
             return _known(role, model)[:0]
-        # Names such as "Red tea pot" or "Mug, large" look like several columns.
         table, place = _whole_lines(path, role, model), 0
         if table is None:
             raise
-    ids = normalize_ids(table.column(place))
+    ids = normalize_ids(table.column(place), _known(role, model))
     if table.column_names == [""]:
         ids = ids[_header_lines(ids, role, model) :]
     return ids.filter(pc.binary_length(ids).cast(pa.bool_())).unique()
@@ -44,7 +43,8 @@ def read_pairs(path: Path, model: Model) -> tuple[pa.Array, pa.Array]:
     places = (
         [0, 1] if not any(table.column_names) else [_place(table, it, model, path) for it in ("user", "item")]
     )
-    return normalize_ids(table.column(places[0])), normalize_ids(table.column(places[1]))
+    users, items = (table.column(place) for place in places)
+    return normalize_ids(users, _known("user", model)), normalize_ids(items, _known("item", model))
 
 
 def read_titles(path: Path, model: Model) -> dict[str, pa.Array]:
@@ -52,7 +52,8 @@ def read_titles(path: Path, model: Model) -> dict[str, pa.Array]:
     table, place = _read_by_id(path, "item", model)
     if table.num_columns < 2:
         raise InputError(f"{path} has one column; give a table of items and their titles")
-    rows = codes_of(_known("item", model), normalize_ids(table.column(place)))
+    items = _known("item", model)
+    rows = codes_of(items, normalize_ids(table.column(place), items))
     if (rows == NEW).all():
         raise InputError(f"{path} has none of the model's items; head the column of their ids 'item'")
     titles: dict[str, pa.Array] = {}
@@ -93,7 +94,7 @@ def _is_among(text: str, ids: pa.Array) -> bool:
 
 
 def _whole_lines(path: Path, role: str, model: Model) -> pa.Table | None:
-    """The file as one column, if that holds a known id."""
+    """The file as one column, if that holds a known id. `Gadget 25` and `Mug, large` look like two."""
     with suppress(InputError):
         table = read_table(path, ReadOptions(separator="none", header=False))
         if table.num_columns == 1 and _count_known(table.column(0), role, model):
@@ -102,7 +103,8 @@ def _whole_lines(path: Path, role: str, model: Model) -> pa.Table | None:
 
 
 def _count_known(ids: pa.Array | pa.ChunkedArray, role: str, model: Model) -> int:
-    return int(np.count_nonzero(codes_of(normalize_ids(ids).unique(), _known(role, model)) != NEW))
+    known = _known(role, model)
+    return int(np.count_nonzero(codes_of(normalize_ids(ids, known).unique(), known) != NEW))
 
 
 def _named_place(table: pa.Table, role: str, model: Model, path: Path) -> int | None:

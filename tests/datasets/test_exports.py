@@ -25,10 +25,17 @@ def test_removals_are_not_taken_for_interest(read, pairs):
         ("qty,state", "1,complete", "1,Canceled by customer"),
         ("qty,Type", "1,Sale", "1,Return"),
         ("qty,Order Status", "1,Completed", "1,Cancelled"),
+        ("qty,outcome", "1,sent", "1,cancelled"),
+        ("qty,cancelled", "1,No", "1,Yes"),
+        ("qty,refunded", "1,no", "1,yes"),
     ],
 )
 def test_other_rows_that_take_something_back(read, pairs, columns, good, bad):
     assert pairs(read(f"user,item,{columns} / a,x,{good} / a,y,{bad}")) == {("a", "x"): 1}
+
+
+def test_a_cancelled_account_keeps_its_orders(read):
+    assert read("user,item,account_status / a,x,open / b,y,cancelled").rows == 2
 
 
 def test_the_rating_of_a_returned_item_counts(read):
@@ -69,6 +76,12 @@ def test_guests_do_not_become_one_busy_user(read, title, name, rows, is_kept):
 def test_a_shop_without_skus_is_read_by_name(read):
     assert read(SHOPIFY.format("T", "J")).item_ids.to_pylist() == ["J", "T"]
     assert read(SHOPIFY.format("", "")).item_ids.to_pylist() == ["Jam", "Tea"]
+
+
+def test_a_line_without_a_sku_goes_by_its_name(read):
+    text = SHOPIFY.format("1.0", "2.0") + " / #3,b,1,Egg,3.0 / #3,b,1,Gift box,"
+    assert read(text).item_ids.to_pylist() == ["1", "2", "3", "Gift box"]
+    assert read(text, item_column="Lineitem sku").dropped == {"no item": 1}
 
 
 @pytest.mark.parametrize(
@@ -226,9 +239,26 @@ def test_an_implausible_reading_is_refused_whatever_options_led_to_it(read):
         read(" / ".join(f"{n},{n % 13},{n % 17}" for n in range(60)))
 
 
+@pytest.mark.parametrize("layout", ["user,item / {0},{2}", "user,item,rating / {0},{2},{1}"])
+def test_stars_under_the_heading_item_are_refused_until_the_column_is_chosen(read, layout):
+    header, row = layout.split(" / ")
+    text = " / ".join([header, *(row.format(n % 13, n % 17, n % 5 + 1) for n in range(60))])
+    with pytest.raises(InputError, match=r"items in 'item' are 1, 2, 3, 4, 5.*--item-column"):
+        read(text)
+    assert read(text, item_column="item").events.n_items == 5
+
+
+def test_ten_stars_without_a_header_are_not_items(read):
+    with pytest.raises(InputError, match="like ratings"):
+        read(" / ".join(f"{n % 13},{n % 10 + 1}" for n in range(60)))
+    with pytest.raises(InputError, match="like ratings"):
+        read(" / ".join(f"{n % 13},{n},{n % 8 + 2}" for n in range(60)), item_column=3, value_column="none")
+    assert read(" / ".join(f"{n % 13},{n % 10 + 1},{n % 3 + 2}" for n in range(60))).events.n_items == 10
+
+
 def test_users_with_one_item_each_are_read_with_a_warning(read):
-    reading = read("user,item / " + " / ".join(f"{n},{n % 5 + 1}" for n in range(60)))
-    assert reading.events.shape == (60, 5, 60) and "occurs twice" in reading.notes[-1]
+    reading = read("user,item / " + " / ".join(f"{n},{n % 7 + 1}" for n in range(60)))
+    assert reading.events.shape == (60, 7, 60) and "occurs twice" in reading.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,23 @@ def test_every_form_gives_the_same_pairs(read, pairs, form):
     assert pairs(read(FORMS[form])) == dict.fromkeys(TEXTS, 1)
 
 
+@pytest.mark.parametrize(
+    ("form", "rows"),
+    [
+        ("pipes", "\n98,nan\n99,None"),
+        ("tuples", '\n98,nan\n99,"(nan, None)"' * 9),
+        ("JSON", '\n{"user": 98, "items": NaN}\n{"user": 99, "items": [NaN, null]}'),
+    ],
+)
+def test_a_gap_in_a_column_of_lists_is_no_item(read, pairs, form, rows):
+    assert set(pairs(read(FORMS[form] + rows))) == TEXTS
+
+
+def test_gaps_in_a_frames_lists_are_no_items(pairs):
+    gaps = pd.DataFrame({"user": [98, 99], "items": [np.nan, [np.nan, pd.NA]]})
+    assert set(pairs(read_frame(pd.concat([FRAME, gaps])))) == TEXTS
+
+
 def test_a_frame_of_lists(pairs):
     reading = read_frame(FRAME)
     assert set(pairs(reading)) == TEXTS and sorted(reading.frame_users) == list(LISTS)
@@ -215,6 +232,11 @@ def test_sparse_matrices(read, pairs, kind):
     assert read(buffer.getvalue(), user_column=2, item_column=1).events.n_items == len(LISTS)
 
 
+def test_the_zeros_that_pad_a_block_matrix_are_no_ratings(read, pairs):
+    scipy.sparse.save_npz(buffer := io.BytesIO(), MATRIX.tobsr((5, 5)))
+    assert set(pairs(read(buffer.getvalue()))) == TEXTS
+
+
 def test_other_matrix_market_files(read, pairs):
     text = "%%MatrixMarket matrix coordinate {} / % a, b / 9 9 2 / 1 2 / 3 1"
     assert set(pairs(read(text.format("pattern general")))) == {("1", "2"), ("3", "1")}
@@ -249,6 +271,8 @@ def test_a_folder_of_parquet_parts(tmp_path, pairs):
             [str(uuid.UUID(int=n)) for n in (1, 2)],
         ),
         (pa.array([b"\x00\xff", b"\x01\xfe"]), ["00ff", "01fe"]),
+        (pa.array([b" ", b"  "]), ["20", "2020"]),
+        (pa.array([b" a", b"a "]), ["2061", "6120"]),
         (pa.array([b"ann", b"bob"]), ["ann", "bob"]),
         (pa.array([1, 2]).cast(pa.decimal128(24, 2)), ["1", "2"]),
     ],

@@ -191,6 +191,18 @@ def test_a_deny_list_may_start_with_a_word_hold_names_or_be_only_a_header(cf4cf,
     assert set(items) - set(cf4cf("predict shop --exclude-items gone.txt --top-n 60").lines.item) == denied
 
 
+@pytest.mark.parametrize("suffix", ["", ".0"])
+def test_an_id_with_a_decimal_point_is_found_as_the_model_has_it(cf4cf, orders, suffix):
+    for column in ("user", "item"):
+        orders = orders.assign(**{column: (orders[column].str[1:] + suffix).replace(f"1{suffix}", "1.5")})
+    orders[orders.user != orders.item].to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("ids.txt").write_text("12.0\n")
+    Path("titles.csv").write_text("item,title\n12.0,Mug\n")
+    result = cf4cf("predict shop --users ids.txt --items ids.txt --titles titles.csv")
+    assert result.lines[["user", "item", "title"]].to_numpy().tolist() == [[f"12{suffix}"] * 2 + ["Mug"]]
+
+
 def test_titles_without_a_header_keep_their_first_line(cf4cf, orders):
     orders.assign(item=orders.item.str[1:].replace("0", "POST")).to_csv("orders.csv", index=False)
     cf4cf("fit orders.csv --use MostPopular --save shop")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-REVISION = 3  # raise it when the same file and options could give other events
+REVISION = 4  # raise it when the same file and options could give other events
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,8 @@ def find_id_column(table: "pa.Table", role: str) -> int | None:
     return found[0] if found else None
 
 
-def normalize_ids(ids: "pa.Array | pa.ChunkedArray") -> "pa.Array":
+def normalize_ids(ids: "pa.Array | pa.ChunkedArray", known: "pa.Array | None" = None) -> "pa.Array":
     """A whole column of ids, of any type, as the text that the reader makes of them. A gap becomes empty."""
     from cf4cf_cli.datasets.reading.cells import encode, plain_ids
 
-    return plain_ids(encode(ids)).decoded()
+    return plain_ids(encode(ids), known).decoded()

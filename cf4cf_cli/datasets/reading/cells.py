@@ -27,6 +27,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _DATE = re.compile(
     r"((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d{4}|\d\d))($|[ T,])"
+    r"|(19|20)\d\d-(0\d|1[0-2])$"
     rf"|([a-z]+,? )?(\d\d?(st|nd|rd|th)?[-. ]*{_MONTH}|{_MONTH}\.? +\d\d?(st|nd|rd|th)?)[-., ]+\d\d",
     re.IGNORECASE,
 )
@@ -97,8 +98,9 @@ def cell_text(cell: object) -> str:
         return LIST_MARK.join(map(cell_text, cell))
     if isinstance(cell, bytes):
         text = cell.decode(errors="surrogateescape")
-        return text if text.isprintable() else str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
-    return "" if cell is None else str(cell)
+        is_text = text.isprintable() and text == text.strip()  # trimming would make one id of several
+        return text if is_text else str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
+    return "" if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)) else str(cell)
 
 
 def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -106,7 +108,7 @@ def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if re.search("binary|list|extension|float|double", str(cells.type)):
         # A gap makes floats of whole numbers, and pyarrow would write a long id as "1.2e+12".
         values = np.asarray(cells) if pa.types.is_floating(cells.type) else cells.to_pylist()
-        return pa.array([cell_text(cell) if cell == cell else "" for cell in values], pa.string())
+        return pa.array(list(map(cell_text, values)), pa.string())
     cells = cells.cast(pa.string())
     return cells.fill_null("") if cells.null_count else cells
 
@@ -169,8 +171,11 @@ def stacked(columns: list[Categorical]) -> Categorical:
     return Categorical(np.concatenate(codes), pa.concat_arrays([column.texts for column in columns]))
 
 
-def plain_ids(ids: Categorical) -> Categorical:
-    """With accents composed, plain spaces, and `12.0` as `12` in a column of whole numbers."""
+def plain_ids(ids: Categorical, known: pa.Array | None = None) -> Categorical:
+    """With accents composed, plain spaces, and `12.0` as `12` in a column of whole numbers.
+
+    A few ids do not show what their column holds. Given all that are `known`, `12.0` stays only if it is one.
+    """
     texts = ids.texts
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pa.array([unicodedata.normalize("NFC", it).replace("\xa0", " ") for it in texts.to_pylist()])
@@ -181,8 +186,10 @@ def plain_ids(ids: Categorical) -> Categorical:
         for cell in texts.to_pylist()
     ]
     others = [cell for cell in cells if not re.fullmatch(r"-?\d+", cell) and not is_blank(cell)]
-    # A few words may be guests, a total or a repeated header. Beside `1.5`, however, `1.0` is a name.
-    if 2 * len(others) < len(cells) and not any(map(is_number, others)):
+    if known is not None:
+        texts = pc.if_else(pc.is_in(texts, known), texts, pa.array(cells))
+    elif 2 * len(others) < len(cells) and not any(map(is_number, others)):
+        # A few words may be guests, a total or a repeated header. Beside `1.5`, however, `1.0` is a name.
         texts = pa.array(["" if cell.lower() == "nan" else cell for cell in cells])
     return Categorical(ids.codes, texts)
 

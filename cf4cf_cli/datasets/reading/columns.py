@@ -176,7 +176,7 @@ class Roles:
         remedy += f", or to '{NO_COLUMN}'" * (role in ("value", "time"))
         if role == "user" and not candidates and names.best(header or [], names.ITEM):
             remedy += "; one person's own export has none, and the ratings of many are needed"
-        if sum(it.is_numeric() for it in self.free[:10]) > 4:
+        if sum(it.is_numeric() for it in self.free[:10]) > 2:
             remedy += f"; for a matrix with a column for each item, set {option('wide')}"
             remedy += f", and for a user and then that user's items, {option('adjacency')}"
         return self.table.puzzle(f"cannot tell which column holds {what}{among}; {remedy}")

@@ -88,21 +88,30 @@ def _originals(frame: Any, part: Rows, role: str, ids: cells.Categorical) -> Any
     return None if places.null_count else given.array.take(rows[places.to_numpy()])
 
 
+def _are_unlike_items(items: cells.Categorical, part: Rows, has_rivals: bool) -> bool:
+    """Whether a few items look like stars or types of events. Rivals are columns that could hold ids."""
+    item, value, kinds = part.roles["item"], part.roles.get("value"), items.texts.to_pylist()
+    is_named = names.best([item.title], names.ITEM)
+    if len(kinds) > 2 * FEW_VALUES or (is_named and part.options.item_column):
+        return False
+    is_of_ten = not is_named and (has_rivals or "10" in kinds or names.is_rating(item.title))
+    level = r"^(\d|10)([.,][05])?$" if is_of_ten else r"^[0-5]([.,][05])?$"
+    are_stars = len(items.codes) >= ENOUGH_ROWS and len(kinds) > 2 and items.matches(level).all()
+    # Five items are believable beside values that are too few to be the items themselves.
+    are_believable = value and len(value.distinct) <= FEW_VALUES and not has_rivals
+    return (are_stars and not are_believable) or names.are_event_types(kinds)
+
+
 def _check_plausibility(users: cells.Categorical, items: cells.Categorical, part: Rows) -> list[str]:
     """Refuse what is hardly a log of users and items, whatever options led to it, or else give warnings."""
-    (user, item, value), n_rows = map(part.roles.get, ROLES[:3]), len(users.codes)
-    assert user and item
+    user, value, n_rows = part.roles["user"], part.roles.get("value"), len(users.codes)
     rivals = [it for it in filter(None, [*part.unused, value]) if it.could_be_ids()]
-    if len(items.texts) <= 2 * FEW_VALUES and not names.best([item.title], names.ITEM):
-        kinds = items.texts.to_pylist()
-        level = r"^(\d|10)([.,][05])?$" if names.is_rating(item.title) else r"^[0-5]([.,][05])?$"
-        are_stars = n_rows >= ENOUGH_ROWS and len(kinds) > 2 and items.matches(level).all()
-        # Five items are believable beside ratings that could not be the items.
-        if (are_stars and (rivals or not value)) or names.are_event_types(kinds):
-            raise part.table.puzzle(
-                f"the items in {item.label} are {excerpt(', '.join(kinds))}, like ratings or event types; "
-                f"set {option('item_column')} to the items' column or, if this is it, head it 'item'"
-            )
+    if _are_unlike_items(items, part, bool(rivals)):
+        raise part.table.puzzle(
+            f"the items in {part.roles['item'].label} are {excerpt(', '.join(items.texts.to_pylist()))}, "
+            f"like ratings or event types; set {option('item_column')} to the items' column or, if this "
+            "is it, head it 'item' and set that option to 'item'"
+        )
     if len(users.texts) < ENOUGH_ROWS:
         return []
     second, most = np.sort(rows := np.bincount(users.codes))[-2:]

@@ -24,9 +24,7 @@ def settle_feedback(parts: list[Rows], options: ReadOptions, everywhere: str) ->
         feedback, reason = _find_feedback(levels, counts, parts[0].roles["value"].title, options)
     low, high = options.scale or _usual_range(levels, counts)
     why = f"a rating outside {'' if options.scale else 'the usual '}{low:g} to {high:g}"
-    remedy = (
-        f"widen {option('scale')} if it is a rating, set {option('missing')} to it if it means 'not rated'"
-    )
+    remedy = f"widen {option('scale')} if it is a rating, or set {option('missing')} if it means 'unrated'"
     for part, values in valued:
         if feedback == "explicit":
             with naming(part.table.name):

@@ -29,7 +29,7 @@ from cf4cf_cli.datasets.reading.text import open_text, text_table
 from cf4cf_cli.errors import InputError, unknown
 
 # Numbers stay text, so that a long id keeps all its digits, and 7 and "7" are one id.
-_decode_json = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
+_decode_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
 
 @contextmanager
@@ -143,7 +143,10 @@ def _npz_table(path: Path) -> Table:
         matrix = sparse.load_npz(path)
         if hasattr(matrix, "check_format"):
             matrix.check_format()  # converting a damaged matrix would read out of bounds
-        users, items = (entries := matrix.tocoo()).coords
+        entries = matrix.tocoo()
+        if matrix.format == "bsr":
+            entries.eliminate_zeros()  # they pad its blocks
+        users, items = entries.coords
     except Exception as error:  # numpy and SciPy raise a dozen kinds for a damaged file
         raise InputError(
             f"is not a sparse matrix of SciPy's ({excerpt(str(error))}); save it as CSV"

@@ -54,7 +54,8 @@ ATTRIBUTE = rf"year|price|category|genre|gender|country|city|director|^(age|revi
 DATED = r"time|date|created|[dn]at$"
 OTHER_DATE = r"birth|dob|releas|publi|launch|signup|regist|join|since|login|expir|valid|until|cancel|refund"
 CANCELLATION = (
-    r"^(is|order|date)?(cancell?ed|voided|cancel(lation)?(?=date|time|reason))(at|on|date|time|reason)?$"
+    r"^(is|order|date)?(cancell?ed|voided|refunded|cancel(lation)?(?=date|time|reason))"
+    r"(at|on|date|time|reason)?$"
 )
 NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
 UNDOING = (
@@ -94,6 +95,10 @@ def is_item_list(name: str) -> bool:
     return is_plural or fits(name, "^(basket|cart|history|sequence)$")
 
 
+def is_item_name(name: str) -> bool:
+    return fits(name, "(name|title)$") and bool(best([name], ITEM[:1]))
+
+
 def is_rating(name: str) -> bool:
     """Also true of `Book-Rating` and `my stars`, but not of `average_rating`."""
     words = _words(name)
@@ -107,6 +112,12 @@ def is_quantity(name: str) -> bool:
 
 def is_count(name: str) -> bool:
     return is_quantity(name) or bool(best([name], COUNT))
+
+
+def are_order_states(name: str, cells: Collection[str]) -> bool:
+    """Whether a column says which orders were cancelled, whatever its name, and not which accounts."""
+    is_of_others = best(_words(name)[:1], USER + ITEM)
+    return len(cells) <= 30 and not is_of_others and any(fits(it, "^(order)?cancell?ed") for it in cells)
 
 
 def are_event_types(cells: Collection[str]) -> bool:

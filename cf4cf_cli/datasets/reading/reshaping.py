@@ -18,6 +18,7 @@ _LIST_MARKS = "|;,\n\t"
 _ID_MARKS = "/+^>:&#_-"  # these are more common inside one id than between two
 _NAMED_MARKS = {"space": " ", "tab": "\t", "newline": "\n"}
 _PRINTED = r"(?s:\[.*\]|\{.*\}|c?\(.*\))"
+_GAP = "nan|NaN|None|null|NULL|NA|<NA>"  # as Python, R and databases print a missing list or element
 _MELTED = {
     "user_column": 1,
     "item_column": 2,
@@ -61,7 +62,7 @@ def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categor
     may_list = given or _is_varied(items, title) or matching(texts, rf"[{LIST_MARK}{_LIST_MARKS} \[]").any()
     if given == "none" or not may_list:
         return None
-    is_printed = matching(texts, f"^({_PRINTED}|)$").mean() > 0.9  # ids, such as GUIDs, have brackets too
+    is_printed = matching(texts, f"^({_PRINTED}|{_GAP}|)$").mean() > 0.9  # GUIDs have brackets too
     if is_printed := is_printed and (given or names.is_item_list(title) or matching(texts, r"[\s,\[]").any()):
         bare = r"[^,\s][^,]*" if matching(texts, ",").any() else r"\S+"
         texts = pa.array([LIST_MARK.join(_printed_list(text, bare)) for text in texts.to_pylist()])
@@ -75,7 +76,8 @@ def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categor
     if (is_cut := matching(elements.texts, r"[\[({][^\])}]*$")).mean() > 0.1:
         piece = excerpt(elements.texts[int(is_cut.argmax())].as_py())
         raise InputError(f"has lists that split inside brackets, as at '{piece}'; {remedy}")
-    return elements, cells.to_numpy(pc.list_parent_indices(lists))
+    texts = pc.replace_substring_regex(elements.texts, f"^({_GAP})$", "")
+    return Categorical(elements.codes, texts), cells.to_numpy(pc.list_parent_indices(lists))
 
 
 def _is_varied(items: Categorical, title: str) -> bool:

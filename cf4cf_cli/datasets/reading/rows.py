@@ -91,18 +91,24 @@ class Rows:
             coded = {column: it.take(parents) for column, it in coded.items()} | {item: elements}
             self.times, self._source = None if self.times is None else self.times[parents], parents.item
             self.table.format += "; each row lists several items"
+        elif not self.options.item_column:
+            coded[item] = self._named_if_empty(coded[item])
         return coded
+
+    def _named_if_empty(self, items: Categorical) -> Categorical:
+        """A shop may give only some products a SKU. The others go by their names, and are not lost."""
+        titles = [it for it in self.unused if names.is_item_name(it.title)]
+        if not titles or not (gaps := items.equals("")).any():
+            return items
+        self.table.format += f"; an item without an id goes by {titles[0].label}"
+        codes, texts = cells.stacked([cells.plain_ids(items), cells.encode(*self.table.load([titles[0].at]))])
+        return Categorical(np.where(gaps, codes[len(gaps) :], items.codes), texts)
 
     def _status_columns(self, free: list[Column]) -> list[Column]:
         value = self.roles.get("value")
         if value and self.options.feedback not in ("events", "counts") and not names.is_count(value.title):
             return []  # the rating of a returned item is still a rating
-        pattern = f"{names.STATUS}|{names.CANCELLATION}"
-        return [
-            it
-            for it in free
-            if (names.fits(it.title, pattern) if it.title else names.are_event_types(it.distinct))
-        ]
+        return list(filter(_may_undo, free))
 
     def _filter_undone(self, column: Column, statuses: Categorical, orders: Categorical | None) -> None:
         """Leave out returns, cancellations, removals and dislikes."""
@@ -115,8 +121,8 @@ class Rows:
         if names.fits(column.title, names.CANCELLATION):
             is_marked = statuses.map(lambda text: not names.fits(text, names.NO))
             self.leave_out(statuses.where(is_marked), f"a cancellation in {column.label}")
-        for text in statuses.texts.to_pylist():
-            if names.fits(text, names.UNDOING):
+        else:
+            for text in (it for it in statuses.texts.to_pylist() if names.fits(it, names.UNDOING)):
                 self.leave_out(statuses.equals(text), f"'{excerpt(text)}' in {column.label}")
 
     def _filter_ids(self) -> None:
@@ -141,7 +147,7 @@ class Rows:
         levels = cells.numbers(values.texts, self.options.decimal)
         if (missing := self.options.missing) is not None:
             self.leave_out(values.where(levels == missing), f"the missing value {missing:g}")
-        remedy = "mend the file" + f", choose another {option('value_column')}" * (not self.options.wide)
+        remedy = "mend the file" + f", or change {option('value_column')}" * (not self.options.wide)
         are_gaps = bool(values.map(cells.is_blank)[np.isnan(levels)].all())
         self.refuse(
             values.where(np.isnan(levels)), "a value that is not a number", values.text, remedy, are_gaps
@@ -154,13 +160,20 @@ class Rows:
 
         since, untimed = self.options.since, f"set {option('time_column')} to '{NO_COLUMN}'"
         if self.times is not None:
-            remedy = f"set {option('date_format')}, {untimed}"
+            remedy = f"set {option('date_format')}, or {untimed}"
             self.refuse(self.times == times.NO_TIME, "no readable time", cell, remedy)
             if since:
                 self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
             self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)
         elif since:
             raise self.table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
+
+
+def _may_undo(column: Column) -> bool:
+    if not column.title:
+        return names.are_event_types(column.distinct)
+    is_named = names.fits(column.title, f"{names.STATUS}|{names.CANCELLATION}")
+    return is_named or names.are_order_states(column.title, column.distinct)
 
 
 def _placeholders(ids: Categorical, role: str, title: str) -> list[str]:

@@ -20,7 +20,6 @@ _DAY = 24 * 3600 * 10**6
 _YEAR = 365 * _DAY
 _SPREADSHEET_1970 = 25569  # spreadsheets count days from the end of 1899
 _LATEST = 2e17  # in the year 8307
-_DIGIT_FORMATS = {1: "%Y%m%d", 10**4: "%Y%m%d%H%M", 10**6: "%Y%m%d%H%M%S"}
 _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, milliseconds or microseconds
 
 
@@ -79,11 +78,12 @@ def _from_numbers(values: np.ndarray) -> np.ndarray:
         values = np.floor_divide(values, np.where(steps == 3, 1000, 1), where=np.isfinite(values), out=values)
     invalid = ~((values > -_LATEST / unit) & (values < _LATEST / unit))
     values[invalid] = 0
-    for factor, date_format in _DIGIT_FORMATS.items():
-        if 19_000_101 <= typical // factor <= 20_991_231:
-            days = pc.strptime(to_arrow(values).cast(pa.string()), date_format, "us", error_is_null=True)
-            if days.null_count <= 0.1 * len(days):
-                return to_numpy(days.cast(pa.int64()).fill_null(NO_TIME))
+    n_digits = len(str(int(typical)))  # from 2024 and 202401 to 20240131103000
+    if n_digits in range(4, 15, 2) and np.mean(abs(some / 10 ** (n_digits - 4) - 2000) < 100) > 0.9:
+        texts = to_arrow(values).cast(pa.string())
+        days = pc.strptime(texts, "%Y%m%d%H%M%S"[: n_digits - 2], "us", error_is_null=True)
+        if days.null_count <= 0.1 * len(days):
+            return to_numpy(days.cast(pa.int64()).fill_null(NO_TIME))
     values *= unit
     times = values if values.dtype == np.int64 else values.round().astype(np.int64)
     times[invalid] = NO_TIME
