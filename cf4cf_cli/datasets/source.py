@@ -116,8 +116,10 @@ def local_files(spec: DatasetSpec, data_dir: Path, mirror: Path | None = None) -
     """Where the dataset's files are or will be, without the network or any hashing."""
     if entry := spec.entry:
         return [locate(file, entry.name, data_dir, mirror) for file in entry.files]
+    from cf4cf_cli.datasets.reading.formats import parquet_parts
+
     paths = (*spec.path, *spec.test)
-    return [file for path in paths for file in (sorted(path.rglob("*.parquet")) if path.is_dir() else [path])]
+    return [file for path in paths for file in (parquet_parts(path) if path.is_dir() else [path])]
 
 
 def source_files(

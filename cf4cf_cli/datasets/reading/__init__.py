@@ -107,16 +107,16 @@ def read_frame(
 ) -> Reading:
     import pandas as pd
 
-    from cf4cf_cli.datasets.reading import dataset, formats
+    from cf4cf_cli.datasets.reading import dataset, formats, table
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"the data is a {type(frame).__name__}; make a pandas DataFrame of it")
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    options = options or ReadOptions()
-    return dataset.read_tables(
-        [formats.frame_table(frame, options)], options, frame=frame, is_excerpt=is_excerpt
-    )
+    options, whole = options or ReadOptions(), formats.frame_table(frame)
+    with table.naming(whole.name):
+        whole.check_size(options.wide)
+    return dataset.read_tables([whole], options, frame=frame, is_excerpt=is_excerpt)
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
@@ -128,7 +128,7 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
     options = options or ReadOptions()
     with formats.open_table(Path(path), options) as found, table.naming(found.name):
         is_split = found.format.startswith("space") and found.width == 2 and not options.separator
-        if not is_split or found.header or all(map(cells.is_code, found.cells(0))):
+        if not is_split or found.header or all(map(cells.is_code, found.sample(0))):
             texts = pa.table(columns := found.texts(), found.header or [""] * found.width)
             return texts.take(
                 cells.to_arrow(np.flatnonzero(np.any([cells.matching(it, ".") for it in columns], 0)))

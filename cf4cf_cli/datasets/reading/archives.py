@@ -20,9 +20,7 @@ MAX_NESTING = 4
 
 _DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d(1AY|\x17rE)": bz2, rb"\xfd7zXZ": lzma}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_NOT_DATA = re.compile(
-    r"(^|/)(\.[^./]|__MACOSX|_SUCCESS|read_?me|licen[cs]e)|\.(md|html?|pdf)$", re.IGNORECASE
-)
+_NOT_DATA = re.compile(r"(?i)(^|/)(\.[^./]|__MACOSX|_SUCCESS|read_?me|licen[cs]e)|\.(md|html?|pdf)$")
 # zipfile raises RuntimeError for a password or an unknown compression method.
 _BAD_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error)
 DAMAGE = (*_BAD_ARCHIVE, EOFError, OSError, RuntimeError, ValueError)

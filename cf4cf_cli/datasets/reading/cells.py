@@ -253,6 +253,4 @@ def _decimal_mark(cells: list[str]) -> str:
             return last
     if not marked or (len(marked) == len(cells) and "." in marked[0]):  # all have three decimals
         return "."
-    raise InputError(
-        f"'{marked[0]}' may have three decimals or a mark for thousands; set {option('decimal')}"
-    )
+    raise InputError(f"'{marked[0]}' may have three decimals or mark thousands; set {option('decimal')}")

@@ -17,7 +17,8 @@ class Column:
     """What a column's name and first cells show."""
 
     def __init__(self, table: Table, at: int) -> None:
-        self.at, self.title, self.cells = at, table.header[at] if table.header else "", table.cells(at)
+        self.at, self.title = at, table.header[at] if table.header else ""
+        self.cells = list(filter(None, map(str.strip, table.sample(at))))  # those that are filled
         self.label = f"'{excerpt(self.title)}'" if self.title else f"column {at + 1}"
         self.distinct = set(self.cells)
 

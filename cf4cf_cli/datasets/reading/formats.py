@@ -1,6 +1,7 @@
 """Opening any supported file, or a data frame, as a `Table`. A file's first bytes tell its format."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,18 +17,11 @@ from cf4cf_cli.datasets.reading.archives import unpack
 from cf4cf_cli.datasets.reading.cells import as_text, cell_text
 from cf4cf_cli.datasets.reading.header import MATRIX_MARKET, MAX_TITLE_ROWS, find_start, names_ids
 from cf4cf_cli.datasets.reading.options import ReadOptions, option
-from cf4cf_cli.datasets.reading.table import (
-    MAX_COLUMNS,
-    SAMPLE_ROWS,
-    Records,
-    Table,
-    excerpt,
-    is_filled,
-    naming,
-)
+from cf4cf_cli.datasets.reading.table import SAMPLE_ROWS, Records, Table, excerpt, is_filled, naming
 from cf4cf_cli.datasets.reading.text import open_text, text_table
 from cf4cf_cli.errors import InputError, unknown
 
+_JSON_FORM = "write an object with a user and an item on each line"
 # Numbers stay text, so that a long id keeps all its digits, and 7 and "7" are one id.
 _decode_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
@@ -64,7 +58,7 @@ def _file_table(path: Path, options: ReadOptions) -> Table:
     return text_table(path, options.model_copy(update={"separator": "space"}) if is_matrix else options)
 
 
-def frame_table(frame: Any, options: ReadOptions) -> Table:
+def frame_table(frame: Any, format: str = "a data frame") -> Table:
     def sample(at: int) -> list[str]:
         return as_text(frame_column(frame.iloc[:SAMPLE_ROWS, at])).to_pylist()
 
@@ -72,8 +66,7 @@ def frame_table(frame: Any, options: ReadOptions) -> Table:
         return [frame_column(frame.iloc[:, at]) for at in wanted]
 
     header = None if list(frame.columns) == list(range(frame.shape[1])) else list(map(str, frame.columns))
-    with naming(Table.name):
-        return Table("a data frame", header, frame.shape[1], sample, load).check_size(options.wide)
+    return Table(format, header, frame.shape[1], sample, load)
 
 
 def frame_column(cells: Any) -> pa.ChunkedArray:
@@ -91,10 +84,11 @@ def _parquet_table(path: Path) -> Table:
     """A file, or a folder of parts whose subfolders, such as `day=3`, give further columns."""
     from pyarrow import dataset, parquet
 
-    files = _parquet_parts(path) if path.is_dir() else [path]
-    folders = [
-        folder.partition("=")[0] for folder in files[0].relative_to(path).parent.parts if "=" in folder
-    ]
+    if (path / "_delta_log").exists():
+        raise InputError("is a Delta table, whose parts still hold deleted rows; export it as plain parquet")
+    if not (files := parquet_parts(path) if path.is_dir() else [path]):
+        raise InputError("is a folder without parquet parts; name its files instead")
+    folders = re.findall(r"([^/=]*)=[^/]*/", files[0].relative_to(path).as_posix())
     stored = parquet.read_schema(files[0]).names  # some writers keep the folders' columns in the parts too
     keys = pa.schema({key: pa.string() for key in folders if key not in stored})  # as text, `007` is not `7`
     parts = dataset.dataset(
@@ -119,17 +113,10 @@ def _parquet_table(path: Path) -> Table:
     return Table("parquet", header, len(header), sample, load)
 
 
-def _parquet_parts(folder: Path) -> list[Path]:
-    if (folder / "_delta_log").exists():
-        raise InputError("is a Delta table, whose parts still hold deleted rows; export it as plain parquet")
-    files = [
-        file
-        for file in sorted(folder.rglob("*.parquet"))
-        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise InputError("is a folder without parquet parts; name its files instead")
-    return files
+def parquet_parts(folder: Path) -> list[Path]:
+    """The files that hold a folder's rows. Spark's hidden and temporary ones start with `.` or `_`."""
+    files = filter(Path.is_file, sorted(folder.rglob("*.parquet")))
+    return [file for file in files if not any(part[0] in "._" for part in file.relative_to(folder).parts)]
 
 
 def _is_wanted_list(name: str) -> bool:
@@ -137,6 +124,7 @@ def _is_wanted_list(name: str) -> bool:
 
 
 def _npz_table(path: Path) -> Table:
+    import pandas as pd
     from scipy import sparse
 
     try:
@@ -147,12 +135,10 @@ def _npz_table(path: Path) -> Table:
         if matrix.format == "bsr":
             entries.eliminate_zeros()  # they pad its blocks
         users, items = entries.coords
+        frame = pd.DataFrame({"user": users, "item": items, "value": entries.data})
     except Exception as error:  # numpy and SciPy raise a dozen kinds for a damaged file
-        raise InputError(
-            f"is not a sparse matrix of SciPy's ({excerpt(str(error))}); save it as CSV"
-        ) from None
-    format_ = "a sparse matrix with a row for each user and a column for each item"
-    return Table.of_columns(format_, ["user", "item", "value"], [users, items, entries.data])
+        raise InputError(f"is no sparse matrix of SciPy's ({excerpt(str(error))}); save it as CSV") from None
+    return frame_table(frame, "a sparse matrix with a row for each user and a column for each item")
 
 
 def _json_table(path: Path, options: ReadOptions, is_array: bool) -> Table:
@@ -162,13 +148,9 @@ def _json_table(path: Path, options: ReadOptions, is_array: bool) -> Table:
                 try:
                     found = _decode_json(text if is_array else f"[{text}]")
                 except (ValueError, RecursionError) as error:
-                    raise InputError(
-                        f"line {line} is not valid JSON ({error}); write an object on each line"
-                    ) from None
+                    raise InputError(f"line {line} is not valid JSON ({error}); {_JSON_FORM}") from None
                 if not all(isinstance(it, dict) for it in found):
-                    raise InputError(
-                        "is JSON of another shape; write an object with named fields on each line"
-                    )
+                    raise InputError(f"is JSON of another shape; {_JSON_FORM}")
                 yield from enumerate(found, line)
 
     def is_flat(key: str, cell: Any) -> bool:
@@ -180,9 +162,9 @@ def _json_table(path: Path, options: ReadOptions, is_array: bool) -> Table:
 
     first = [it for _, it in islice(objects(), SAMPLE_ROWS)]
     header = list(dict.fromkeys(key for it in first for key in it if is_flat(key, it[key])))
-    if first and not 0 < len(header) <= MAX_COLUMNS and not (header and options.wide):
-        raise InputError(f"needs 1 to {MAX_COLUMNS:,} flat fields; write an object for each user and item")
-    return Table.of_rows("JSON", header, "record" if is_array else "line", records)
+    if first and not header:
+        raise InputError(f"has only nested fields; {_JSON_FORM}")
+    return Table.of_rows("JSON", header, len(header), "record" if is_array else "line", records)
 
 
 def _sheet_table(path: Path, options: ReadOptions) -> Table:
@@ -212,6 +194,5 @@ def _sheet_table(path: Path, options: ReadOptions) -> Table:
     rows = list(rows_of(sheets[0]).items()) if sheets else []
     start = find_start([row for _, row in rows[:SAMPLE_ROWS]], options)
     data = [(number, start.fitted(row)) for number, row in rows[start.first_row :]]
-    return Table.of_rows(
-        f"sheet '{excerpt(sheets[0].name)}' {start.remark}", start.header, "row", data.__iter__
-    )
+    format = f"sheet '{excerpt(sheets[0].name)}' {start.remark}"
+    return Table.of_rows(format, start.header, start.width, "row", data.__iter__)

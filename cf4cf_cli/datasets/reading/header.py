@@ -97,9 +97,8 @@ def _table(rows: list[list[str]], options: ReadOptions) -> Start:
     )
     if ends_in_list or any(header[width:]) or any(is_filled(row[len(header) :]) for row in body):
         width = len(header)  # so that the rows that disagree with the header are reported
-    return Start(
-        (header + [""] * width)[:width], at + 1, width, "with a header" + _titled(rows[:at]), ends_in_list
-    )
+    remark = "with a header" + _titled(rows[:at])
+    return Start((header + [""] * width)[:width], at + 1, width, remark, ends_in_list)
 
 
 def _titled(titles: list[list[str]]) -> str:

@@ -114,10 +114,12 @@ def is_count(name: str) -> bool:
     return is_quantity(name) or bool(best([name], COUNT))
 
 
-def are_order_states(name: str, cells: Collection[str]) -> bool:
-    """Whether a column says which orders were cancelled, whatever its name, and not which accounts."""
-    is_of_others = best(_words(name)[:1], USER + ITEM)
-    return len(cells) <= 30 and not is_of_others and any(fits(it, "^(order)?cancell?ed") for it in cells)
+def may_undo(name: str, cells: Collection[str]) -> bool:
+    """Whether a column may mark returns or cancelled orders. A cancelled account undoes nothing."""
+    if not name or fits(name, f"{STATUS}|{CANCELLATION}"):
+        return bool(name) or are_event_types(cells)
+    has_states = len(cells) <= 30 and any(fits(cell, "^(order)?cancell?ed") for cell in cells)
+    return has_states and not best(_words(name)[:1], USER + ITEM)
 
 
 def are_event_types(cells: Collection[str]) -> bool:

@@ -71,13 +71,7 @@ class ReadOptions(Settings):
             raise InputError(f"{option('separator')} and {option('escape')} must differ, and be no quote")
         if self.skip_columns and not self.wide:
             raise InputError(f"{option('skip_columns')} is for a wide matrix; set {option('wide')} too")
-        of_long_form = (
-            self.conditions,
-            self.item_column,
-            self.value_column,
-            self.time_column,
-            self.adjacency,
-        )
+        of_long_form = self.conditions, self.item_column, self.value_column, self.time_column, self.adjacency
         if self.wide and any(of_long_form):
             raise InputError(f"with {option('wide')}, only the user column can be set")
         return self

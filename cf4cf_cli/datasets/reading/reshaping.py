@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from cf4cf_cli.datasets.reading import cells, names
 from cf4cf_cli.datasets.reading.cells import LIST_MARK, Categorical, encode, matching, to_arrow
 from cf4cf_cli.datasets.reading.columns import ENOUGH_ROWS, Column, column_index
-from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
+from cf4cf_cli.datasets.reading.formats import frame_table
+from cf4cf_cli.datasets.reading.options import ReadOptions, option
 from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError
 
@@ -19,13 +20,7 @@ _ID_MARKS = "/+^>:&#_-"  # these are more common inside one id than between two
 _NAMED_MARKS = {"space": " ", "tab": "\t", "newline": "\n"}
 _PRINTED = r"(?s:\[.*\]|\{.*\}|c?\(.*\))"
 _GAP = "nan|NaN|None|null|NULL|NA|<NA>"  # as Python, R and databases print a missing list or element
-_MELTED = {
-    "user_column": 1,
-    "item_column": 2,
-    "value_column": 3,
-    "time_column": NO_COLUMN,
-    "item_separator": "none",
-}
+_LONG_FORM = {"user_column": 1, "item_column": 2, "value_column": 3, "item_separator": "none"}
 
 
 def melted(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
@@ -49,11 +44,10 @@ def melted(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
     is_gap |= cells.numbers(values.texts, options.decimal) == options.missing
     item_at, user_at = np.divmod(filled := np.flatnonzero(~values.where(is_gap)), len(users.codes))
     arrays = [it.decoded() for it in (users.take(user_at), items.take(item_at), values.take(filled))]
-    long = Table.of_columns(
-        f"a wide matrix in {table.format}", ["each row", "each column", "each cell"], arrays
-    )
+    frame = pa.table(arrays, ["each row", "each column", "each cell"]).to_pandas()
+    long = frame_table(frame, f"a wide matrix in {table.format}")
     long = replace(long, place=lambda row: table.place(user_at[row]), name=table.name, dropped=table.dropped)
-    return long, options.model_copy(update=_MELTED)
+    return long, options.model_copy(update=_LONG_FORM)
 
 
 def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categorical, np.ndarray] | None:

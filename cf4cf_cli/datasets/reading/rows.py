@@ -1,7 +1,7 @@
 """One table's rows, coded and filtered. Each row that is not kept is counted, or stops the reading."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from cf4cf_cli.datasets.reading import cells, names, reshaping, times
-from cf4cf_cli.datasets.reading.cells import UNDECODED, Categorical
+from cf4cf_cli.datasets.reading.cells import Categorical
 from cf4cf_cli.datasets.reading.columns import Column, Roles, column_index
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
-from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, undecoded
+from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, refuse_undecoded
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
@@ -63,9 +63,12 @@ class Rows:
         """Stop at these rows, unless the user asks to drop them. That is advised only for gaps or a few."""
         if len(bad := np.flatnonzero(rows & self.kept)) and not self.options.drop_bad_rows:
             remedy += f", or set {option('drop_bad_rows')}" * (are_gaps or is_few(len(bad), len(rows)))
-            first = f"{self.table.place(self._source(bad[0]))}: '{excerpt(cell(bad[0]))}'"
+            first = f"{self._place(bad[0])}: '{excerpt(cell(bad[0]))}'"
             raise InputError(f"has {counted(len(bad), 'row')} with {why}, first on {first}; {remedy}")
         self.leave_out(rows, why)
+
+    def _place(self, row: int) -> str:
+        return self.table.place(self._source(row))
 
     def _load(self, wanted: set[Column]) -> dict[Column, Categorical]:
         """Code the columns in threads, as pyarrow works without the interpreter's lock. Lists become rows."""
@@ -108,7 +111,7 @@ class Rows:
         value = self.roles.get("value")
         if value and self.options.feedback not in ("events", "counts") and not names.is_count(value.title):
             return []  # the rating of a returned item is still a rating
-        return list(filter(_may_undo, free))
+        return [it for it in free if names.may_undo(it.title, it.distinct)]
 
     def _filter_undone(self, column: Column, statuses: Categorical, orders: Categorical | None) -> None:
         """Leave out returns, cancellations, removals and dislikes."""
@@ -133,9 +136,7 @@ class Rows:
             self.leave_out(ids.equals(""), f"no {role}")
             for text in _placeholders(ids, role, self.roles[role].title):
                 self.leave_out(ids.equals(text), f"'{text}' in place of the {role}")
-        for column in (*self.ids.values(), *self.tested.values()):
-            for row in np.flatnonzero(column.matches(UNDECODED))[:1].tolist():
-                raise undecoded(self.table.place(self._source(row)), column.text(row))
+        refuse_undecoded([*self.ids.values(), *self.tested.values()], self._place)
         for role, ids in self.ids.items():
             why = f"an id in {self.roles[role].label} that a spreadsheet has rounded"
             self.refuse(ids.matches(_ROUNDED), why, ids.text, "export the ids as text")
@@ -149,9 +150,8 @@ class Rows:
             self.leave_out(values.where(levels == missing), f"the missing value {missing:g}")
         remedy = "mend the file" + f", or change {option('value_column')}" * (not self.options.wide)
         are_gaps = bool(values.map(cells.is_blank)[np.isnan(levels)].all())
-        self.refuse(
-            values.where(np.isnan(levels)), "a value that is not a number", values.text, remedy, are_gaps
-        )
+        is_bad = values.where(np.isnan(levels))
+        self.refuse(is_bad, "a value that is not a number", values.text, remedy, are_gaps)
         return levels
 
     def _filter_times(self) -> None:
@@ -169,28 +169,17 @@ class Rows:
             raise self.table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
 
 
-def _may_undo(column: Column) -> bool:
-    if not column.title:
-        return names.are_event_types(column.distinct)
-    is_named = names.fits(column.title, f"{names.STATUS}|{names.CANCELLATION}")
-    return is_named or names.are_order_states(column.title, column.distinct)
-
-
-def _placeholders(ids: Categorical, role: str, title: str) -> list[str]:
+def _placeholders(ids: Categorical, role: str, title: str) -> Iterator[str]:
     """Ids that are written where there is none. `NULL` or `0` may be real, unless it has too many rows."""
     is_suspect = cells.matching(ids.texts, _SUSPECT)
     if not is_suspect.any() or not (is_real := ~is_suspect & cells.matching(ids.texts, ".")).any():
-        return []
+        return
     rows = np.bincount(ids.codes, minlength=len(ids.texts))
-    usual_limit = max(10, 1.5 * rows[is_real].max())
-
-    def limit(text: str) -> float:
+    for code in np.flatnonzero(is_suspect):
+        text, limit = ids.texts[code].as_py(), max(10, 1.5 * rows[is_real].max())
         if not text.strip("0") and "customer" not in names.plain(title):  # most datasets number from 0
-            return 2 * usual_limit if role == "user" and is_real.sum() >= 20 else np.inf
-        return (
-            0 if (role == "user" or text[0] == "(") and re.fullmatch(_NOBODY, text.lower()) else usual_limit
-        )
-
-    return [
-        text for code in np.flatnonzero(is_suspect) if rows[code] > limit(text := ids.texts[code].as_py())
-    ]
+            limit *= 2 if role == "user" and is_real.sum() >= 20 else np.inf
+        elif (role == "user" or text[0] == "(") and re.fullmatch(_NOBODY, text.lower()):
+            limit = 0
+        if rows[code] > limit:
+            yield text

@@ -4,16 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 import pyarrow as pa
 
-from cf4cf_cli.datasets.reading.cells import UNDECODED, as_text, encode
+from cf4cf_cli.datasets.reading.cells import UNDECODED, Categorical, encode
 from cf4cf_cli.datasets.reading.options import option
 from cf4cf_cli.errors import InputError, NoRowsError
 
 SAMPLE_ROWS = 1000
 MAX_COLUMNS = 1000  # outside a wide matrix
+_REENCODE = (
+    f"save the file as UTF-8, or set {option('encoding')} to the one it has, such as cp1252 "
+    "(Western European), cp1251 (Cyrillic), gbk or shift_jis"
+)
 
 Columns = list[pa.ChunkedArray]
 Records = Iterator[tuple[int, list[str]]]  # each row's number in the file, and its cells
@@ -31,18 +36,11 @@ class Table:
     dropped: Counter[str] = field(default_factory=Counter)  # rows that were left out, by reason
 
     @classmethod
-    def of_columns(cls, format: str, header: list[str], arrays: list) -> "Table":
-        def load(wanted: Sequence[int]) -> Columns:
-            return [pa.chunked_array([arrays[at]]) for at in wanted]
-
-        return cls(
-            format, header, len(header), lambda at: as_text(load([at])[0][:SAMPLE_ROWS]).to_pylist(), load
-        )
-
-    @classmethod
     def of_rows(
-        cls, format: str, header: list[str] | None, unit: str, records: Callable[[], Records]
+        cls, format: str, header: list[str] | None, width: int, unit: str, records: Callable[[], Records]
     ) -> "Table":
+        """`records` starts afresh on each call, so that only the wanted columns are held in memory."""
+
         def load(wanted: Sequence[int]) -> Columns:
             rows, batches = ([cells[at] for at in wanted] for _, cells in records()), []
             while batch := list(islice(rows, 10**6 // len(wanted) + 1)):
@@ -52,45 +50,38 @@ class Table:
         def place(row: int) -> str:
             return f"{unit} {next(islice(records(), row, None), '?')[0]}"
 
-        first = list(zip(*(cells for _, cells in islice(records(), SAMPLE_ROWS)), strict=True))
-        return cls(format, header, len(first), lambda at: list(first[at]), load, place)
+        first = cache(lambda: [cells for _, cells in islice(records(), SAMPLE_ROWS)])
+        return cls(format, header, width, lambda at: [cells[at] for cells in first()], load, place)
 
     def check_size(self, is_wide: bool) -> "Table":
-        if not self.width or not self.sample(0):
-            raise NoRowsError("has no rows of data")
         if self.width > MAX_COLUMNS and not is_wide:
             remedy = f"keep those that are needed or, for a column for each item, set {option('wide')}"
             raise InputError(f"has {self.width:,} columns, and the limit is {MAX_COLUMNS:,}; {remedy}")
+        if not self.width or not self.sample(0):
+            raise NoRowsError("has no rows of data")
         return self
-
-    def cells(self, column: int) -> list[str]:
-        """The column's filled cells in the sample."""
-        return list(filter(None, map(str.strip, self.sample(column))))
 
     def texts(self) -> list[pa.Array]:
         """Every column as trimmed text."""
         if UNDECODED in "".join(self.header or ()):
             raise self.puzzle("")
         columns = list(map(encode, self.load(range(self.width))))
-        for column in columns:
-            for row in column.matches(UNDECODED).nonzero()[0][:1].tolist():
-                raise undecoded(self.place(row), column.text(row))
+        refuse_undecoded(columns, self.place)
         return [column.decoded() for column in columns]
 
     def puzzle(self, problem: str) -> InputError:
         """An error that shows the first rows. A header that does not decode is the likelier cause."""
         if self.header and UNDECODED in (line := " | ".join(self.header)):
-            return undecoded("the header line", line)
+            return InputError(f"the header line does not decode: '{excerpt(line)}'; {_REENCODE}")
         first = zip(*(self.sample(at)[:3] for at in range(min(self.width, 50))), strict=True)
         rows = [self.header, *first] if self.header else first
         return InputError(f"{problem}. It starts:" + "".join(f"\n  {excerpt(' | '.join(r))}" for r in rows))
 
 
-def undecoded(place: str, text: str) -> InputError:
-    return InputError(
-        f"{place} does not decode: '{excerpt(text)}'; save the file as UTF-8, or set {option('encoding')} to "
-        "the one it has, such as cp1252 (Western European), cp1251 (Cyrillic), gbk or shift_jis"
-    )
+def refuse_undecoded(columns: Iterable[Categorical], place: Callable[[int], str]) -> None:
+    for column in columns:
+        for row in column.matches(UNDECODED).nonzero()[0][:1].tolist():
+            raise InputError(f"{place(row)} does not decode: '{excerpt(column.text(row))}'; {_REENCODE}")
 
 
 @contextmanager

@@ -55,18 +55,12 @@ class _Dialect(NamedTuple):
     def tidy(self, line: str) -> str:
         if len(line) > MAX_LINE_BYTES:
             raise InputError(f"has a line of more than {MAX_LINE_BYTES // 2**20} MiB, so it is not a table")
-        return (
-            " ".join(line.split()) + "\n"
-            if self.separator == " "
-            else line.replace(self.separator, self.delimiter)
-        )
+        if self.separator == " ":
+            return " ".join(line.split()) + "\n"
+        return line.replace(self.separator, self.delimiter)
 
     def parse(self, lines: Iterable[str], strict: bool = False) -> Any:
-        form: dict[str, Any] = {
-            "delimiter": self.delimiter,
-            "escapechar": self.escape,
-            "quotechar": self.quote,
-        }
+        form: Any = {"delimiter": self.delimiter, "escapechar": self.escape, "quotechar": self.quote}
         return csv.reader(map(self.tidy, lines), skipinitialspace=True, strict=strict, **form)
 
     def consistency(self, lines: list[str]) -> float:
@@ -160,7 +154,7 @@ def text_table(path: Path, options: ReadOptions) -> Table:
 
     dropped: Counter[str] = Counter()
     kind = next((word for word in _SEPARATORS if _NAMED[word] == dialect.separator), repr(dialect.separator))
-    table = Table.of_rows(f"{kind}-separated text {start.remark}", start.header, "line", records)
+    table = Table.of_rows(f"{kind}-separated text {start.remark}", start.header, width, "line", records)
     return replace(table, load=load, dropped=dropped)
 
 
