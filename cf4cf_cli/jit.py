@@ -12,9 +12,11 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from numbers import Number
 from pathlib import Path
-from typing import Any, TypeVar
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 from numba import extending
@@ -35,10 +37,28 @@ _OPTIONS = {
 }
 
 _versions: dict[str, str] = {}  # of the modules that have kernels, as they were when imported
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class Variant(NamedTuple):
+    """A kernel for some types of arguments."""
+
+    name: str  # module:function
+    signature: tuple[Any, ...]
+
+    def compile(self) -> None:
+        resolve_name(self.name).compile(self.signature)
+
+
+class _NotCached(BaseException):
+    """Not an `Exception`, so that nothing takes it for an algorithm's failure."""
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call, and keep the machine code where a folder allows it."""
+    """Compile `function` on its first call, and keep the machine code where a folder allows it.
+
+    Have the caller make any arrays: each numpy function in a kernel adds tenths of a second to its compiling.
+    """
     compile_with: Any = numba.njit
     compiled = compile_with(**_OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # neither the install nor the home folder is writable
@@ -49,6 +69,18 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A function that only kernels call. It has no entry from Python, which would be slow to compile."""
     return extending.register_jitable(**_OPTIONS, forceinline=True)(function)
+
+
+def first_uncompiled(work: Callable[[], object]) -> Variant | None:
+    """Do `work` up to the first kernel that it would have to compile, if there is one."""
+    token = _may_compile.set(False)
+    try:
+        work()
+    except _NotCached as stop:
+        return stop.args[0]
+    finally:
+        _may_compile.reset(token)
+    return None
 
 
 def _version(name: str) -> str:
@@ -74,10 +106,14 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any], version: str) -> None:
         super().__init__(function)
         self._cache_file: Any = _Files(Path(self.cache_path, self._impl.filename_base), version)
+        self._kernel_name = f"{function.__module__}:{function.__qualname__}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(Exception):
-            return super().load_overload(sig, target_context)
+            if loaded := super().load_overload(sig, target_context):
+                return loaded
+        if not _may_compile.get():
+            raise _NotCached(Variant(self._kernel_name, sig))
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

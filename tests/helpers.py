@@ -1,10 +1,14 @@
 """Small builders that several test modules share."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy.sparse import coo_matrix
 
+import cf4cf_cli
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.recommender import Recommender
 from cf4cf_cli.datasets.events import Events
@@ -43,3 +47,7 @@ def pairs_of(events):
     """The set of (user id, item id)."""
     users, items = events.user_ids.take(events.users), events.item_ids.take(events.items)
     return set(zip(users.to_pylist(), items.to_pylist(), strict=True))
+
+
+def with_this_package():
+    return os.environ | {"PYTHONPATH": str(Path(cf4cf_cli.__file__).parents[1])}

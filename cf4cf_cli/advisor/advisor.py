@@ -17,6 +17,7 @@ from cf4cf_cli.advisor.scorecards import Scorecard, activity, per_user_table, wi
 from cf4cf_cli.advisor.search import Pace, Search
 from cf4cf_cli.advisor.trials import Entrant, TrialRunner
 from cf4cf_cli.baselevel import metrics
+from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.splits import Sample
 from cf4cf_cli.datasets.timeline import show_period
@@ -32,6 +33,15 @@ LEAST_RANKED_USERS = 2000
 WIND_DOWN_SECONDS = 0.25  # for stopping the workers, answering and exiting
 GRACE = 0.05  # of the budget, by which the test may overrun it
 LEAST_SAMPLED_USERS = 500
+# Between them they need the kernels of nearly every race. This blend reaches its own before any other.
+_TO_COMPILE = (
+    "ItemKNN",
+    "iALS",
+    {"use": "Blend", "params": {"members": ["BuyAgain"]}},
+    "SLIM",
+    "EASE",
+    "MostPopular",
+)
 _DENSE_SHARE = 0.12  # of the work limit, for one trial of a dense model
 _TEST_WORK = 2.0  # in trials for each window: it has more rows, and nothing runs beside it
 
@@ -72,6 +82,8 @@ class Advisor:
             self.request.jobs, announce=lambda job: progress(done[-1], job.configuration.name)
         ) as runner:
             try:
+                if self.task == "ranking" and not self.request.budget:  # no deadline could stop this
+                    runner.prepare(map(Configuration.model_validate, _TO_COMPILE))
                 self._choose(runner, done.append)
                 done.append(0.9)
                 pick = self._pick()

@@ -69,10 +69,12 @@ def top_items(
         return _decoded(keys, order)
     from cf4cf_cli.algorithms.top_kernels import select_dense, select_sparse
 
+    marks = _no_marks(order)
     if isinstance(scores, np.ndarray):
-        select_dense(scores.view(np.int32), columns, _pattern(excluded), order.places, keys)  # type: ignore[arg-type]
+        select_dense(scores.view(np.int32), columns, _pattern(excluded), order.places, marks, keys)  # type: ignore[arg-type]
     else:
-        select_sparse((*_pattern(scores), scores.data.view(np.int32)), _pattern(excluded), tuple(order), keys)
+        bits = *_pattern(scores), scores.data.view(np.int32)
+        select_sparse(bits, _pattern(excluded), tuple(order), marks, keys)
     return _decoded(keys, order)
 
 
@@ -86,7 +88,9 @@ def top_of_product(
 
     keys = np.full((sources.shape[0], length), _NOTHING)
     left, right = ((*_pattern(it), it.data) for it in (sources, weights))
-    select_product(left, right, _pattern(excluded), tuple(order), keys)
+    sums = np.zeros(len(order.places), np.float32)
+    scratch = sums, sums.view(np.int32), np.empty(len(sums) + 1, np.uint32)
+    select_product(left, right, _pattern(excluded), tuple(order), _no_marks(order), scratch, keys)
     return _decoded(keys, order)
 
 
@@ -132,6 +136,11 @@ def _select(
     keys = np.where(is_candidate, keys | (_LAST - order.places.astype(np.int64)), _NOTHING)
     length = min(best.shape[1], keys.shape[1])
     best[:, :length] = np.partition(keys, -length, axis=1)[:, -length:]
+
+
+def _no_marks(order: TieOrder) -> np.ndarray:
+    """Where a kernel notes the last user for whom it has dealt with each item."""
+    return np.full(len(order.places), -1, np.int32)
 
 
 def _pattern(matrix: csr_matrix) -> tuple[np.ndarray, np.ndarray]:

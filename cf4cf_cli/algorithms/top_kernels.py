@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from cf4cf_cli.jit import kernel
+from cf4cf_cli.jit import helper, kernel
 
 _LAST = 2**31 - 1
 _STRETCH = 32  # scores that one vectorised test can rule out together
 
 
-@kernel
+@helper
 def _level(bits: np.int32) -> np.int32:
     """A whole number that orders as the float with these bits does, and is the same for 0 and −0."""
     return bits if bits >= 0 else np.int32(-(bits & _LAST))
 
 
-@kernel
+@helper
 def _offer(heap: np.ndarray, level: np.int32, place: int) -> None:
     """Keep the largest keys in a min-heap."""
     key = (np.int64(level) << 32) | (_LAST - place)
@@ -32,13 +32,13 @@ def _offer(heap: np.ndarray, level: np.int32, place: int) -> None:
     heap[node] = key
 
 
-@kernel
+@helper
 def _mark(excluded: tuple, user: int, marks: np.ndarray) -> None:
     for entry in range(excluded[0][user], excluded[0][user + 1]):
         marks[excluded[1][entry]] = user
 
 
-@kernel
+@helper
 def _offer_zeros(heap: np.ndarray, in_order: np.ndarray, settled_for: np.ndarray, user: int) -> None:
     for place in range(len(in_order)):
         if heap[0] >= _LAST - place:
@@ -49,9 +49,13 @@ def _offer_zeros(heap: np.ndarray, in_order: np.ndarray, settled_for: np.ndarray
 
 @kernel
 def select_dense(
-    bits: np.ndarray, columns: np.ndarray, excluded: tuple, places: np.ndarray, heaps: np.ndarray
+    bits: np.ndarray,
+    columns: np.ndarray,
+    excluded: tuple,
+    places: np.ndarray,
+    ruled_out_for: np.ndarray,
+    heaps: np.ndarray,
 ) -> None:
-    ruled_out_for = np.full(len(places), -1, np.int32)
     for user in range(len(heaps)):
         heap, row = heaps[user], bits[user]
         _mark(excluded, user, ruled_out_for)
@@ -73,9 +77,10 @@ def select_dense(
 
 
 @kernel
-def select_sparse(bits: tuple, excluded: tuple, order: tuple, heaps: np.ndarray) -> None:
+def select_sparse(
+    bits: tuple, excluded: tuple, order: tuple, settled_for: np.ndarray, heaps: np.ndarray
+) -> None:
     (starts, items, levels), (in_order, places) = bits, order
-    settled_for = np.full(len(places), -1, np.int32)
     for user in range(len(heaps)):
         heap = heaps[user]
         _mark(excluded, user, settled_for)
@@ -88,11 +93,18 @@ def select_sparse(bits: tuple, excluded: tuple, order: tuple, heaps: np.ndarray)
 
 
 @kernel
-def select_product(sources: tuple, weights: tuple, excluded: tuple, order: tuple, heaps: np.ndarray) -> None:
+def select_product(
+    sources: tuple,
+    weights: tuple,
+    excluded: tuple,
+    order: tuple,
+    reached_for: np.ndarray,
+    scratch: tuple,
+    heaps: np.ndarray,
+) -> None:
     """Of `sources @ weights`, a row of which exists only while its best are picked."""
     (starts, targets, values), (in_order, places) = weights, order
-    sums, reached = np.zeros(len(places), np.float32), np.empty(len(places) + 1, np.uint32)
-    bits, reached_for = sums.view(np.int32), np.full(len(places), -1, np.int32)
+    sums, bits, reached = scratch  # `bits` is a view of `sums`
     for user in range(len(heaps)):
         heap, count = heaps[user], np.uint64(0)
         _mark(excluded, user, reached_for)  # so that they never join `reached`

@@ -7,7 +7,7 @@ from cf4cf_cli.algorithms.training import NEW
 from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.outcomes import UNLISTED, Errors, Outcome, Ranks
 from cf4cf_cli.baselevel.recommender import Recommender, diverged
-from cf4cf_cli.jit import kernel
+from cf4cf_cli.jit import helper, kernel
 
 
 def evaluate(recommender: Recommender, fold: Fold) -> Outcome:
@@ -37,12 +37,13 @@ def _ranks(recommender: Recommender, fold: Fold) -> Ranks:
     above = np.repeat(listable, np.diff(test.starts))
     tied, places = np.full_like(above, fold.new_items), np.full_like(above, UNLISTED)
     lists = np.empty((len(test.users), min(fold.protocol.list_length, train.n_items)), np.int32)
+    entries = np.empty(np.diff(test.starts).max(initial=0), np.int64)
     for positions, scores in recommender.score_blocks(histories):
         if lists.size:
             lists[positions] = top_items(scores, excluded[positions], order, lists.shape[1])[0]
         if not _exclude_if_finite(scores, positions, excluded.indptr, excluded.indices):
             raise diverged()
-        _count_rivals(scores, positions, test.starts, test.items, order.places, above, tied, places)
+        _count_rivals(scores, positions, test.starts, test.items, order.places, above, tied, places, entries)
     best_first = np.argsort(fold.test_rows.users.astype(np.int64) << 32 | places)
     best_places, novelties = exposure(lists, train.item_counts, train.n_users)
     return Ranks(
@@ -79,11 +80,12 @@ def _count_rivals(
     above: np.ndarray,
     tied: np.ndarray,
     places: np.ndarray,
+    entries: np.ndarray,
 ) -> None:
     # Two test items share each pass over the scores; an odd one out goes with itself.
     for row in range(len(positions)):
         line, start, end = scores[row], starts[positions[row]], starts[positions[row] + 1]
-        entries, count, zero = np.empty(end - start, np.int64), 0, -1
+        count, zero = 0, -1
         for entry in range(start, end):
             # Sparse models score most items 0, and one of those is counted for all.
             if items[entry] != NEW and (line[items[entry]] != 0 or zero < 0):
@@ -91,7 +93,7 @@ def _count_rivals(
                 entries[count] = entry
                 count += 1
         for pair in range(0, count, 2):
-            first, second = entries[pair], entries[min(pair + 1, count - 1)]
+            first, second = entries[pair], entries[pair + (pair + 1 < count)]
             one, other = line[items[first]], line[items[second]]
             above_one = tied_one = above_other = tied_other = np.int32(0)
             for item in range(len(line)):
@@ -112,7 +114,7 @@ def _count_rivals(
         _count_earlier_ties(line, entries[:count], items, tie_places, above, places)
 
 
-@kernel
+@helper
 def _count_earlier_ties(
     line: np.ndarray,
     entries: np.ndarray,
@@ -122,7 +124,7 @@ def _count_earlier_ties(
     places: np.ndarray,
 ) -> None:
     for pair in range(0, len(entries), 2):
-        first, second = entries[pair], entries[min(pair + 1, len(entries) - 1)]
+        first, second = entries[pair], entries[pair + (pair + 1 < len(entries))]
         one, other = line[items[first]], line[items[second]]
         one_place, other_place = tie_places[items[first]], tie_places[items[second]]
         before_one = before_other = np.int32(0)

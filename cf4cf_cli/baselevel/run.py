@@ -1,6 +1,7 @@
 """The one way to fit a configuration, and the one run function that studies and the advisor share."""
 
 import time
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import cast
@@ -74,9 +75,9 @@ def warm_up(configuration: Configuration) -> None:
     name = repr((configuration.use, algorithm.parameters()))
     if name in _warmed_up:
         return
-    _warmed_up.add(name)
     if algorithm.is_users_code:  # it is fitted only when asked for
         warm_up(Configuration.model_validate("MostPopular" if algorithm.task == "ranking" else "GA"))
+        _warmed_up.add(name)
         return
     # No time limit covers a warm-up, so it must not last as long as the config asks a fit to.
     given = algorithm.parameters()
@@ -84,9 +85,9 @@ def warm_up(configuration: Configuration) -> None:
         key: 1 for key in ("epochs", "n_epochs", "iterations") if (given.get(key) or 0) > MOST_WARM_UP_EPOCHS
     }
     try:
-        _fit_and_evaluate(_toy_fold(algorithm.task), configuration.fixed(shorter))
-    except Exception:  # the real run will report it
-        return
+        with suppress(Exception):  # the real run will report it
+            _fit_and_evaluate(_toy_fold(algorithm.task), configuration.fixed(shorter))
+        _warmed_up.add(name)
     finally:
         _toy_fold(algorithm.task).train.forget()
         _thread_pools.cache_clear()  # the fit may have loaded another BLAS

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.execution import machine
 from cf4cf_cli.execution.job import Assignment
-from cf4cf_cli.execution.worker import JobResult, Limits, Meter, Worker, wait_for_any
+from cf4cf_cli.execution.worker import START_METHOD, JobResult, Limits, Meter, Worker, wait_for_any
 
 MEMORY_SHARE = 0.85  # the rest is for the mapped datasets, the system, and growth between two polls
 WORKER_BYTES = 200 * 2**20  # about what a worker's libraries and compiler take
@@ -68,10 +68,13 @@ class LocalExecutor:
         return min(self._memory, int(MEMORY_SHARE * machine.total_memory()))
 
     def prepare(self, configurations: Iterable[Configuration]) -> None:
-        for configuration in configurations:
-            from cf4cf_cli.baselevel.run import warm_up
+        from cf4cf_cli.baselevel.run import warm_up
 
-            warm_up(configuration)
+        warm_ups = [partial(warm_up, configuration) for configuration in configurations]
+        if START_METHOD == "fork" and (jobs := self.hosts()["local"].slots) > 1:
+            _compile_side_by_side(warm_ups, jobs)
+        for each in warm_ups:
+            each()
         self._host = None
 
     def hosts(self) -> dict[str, Host]:
@@ -107,6 +110,18 @@ class LocalExecutor:
         for worker in self._workers.values():
             worker.stop()
         self._busy.clear()
+
+
+def _compile_side_by_side(warm_ups: Sequence[Callable[[], None]], jobs: int) -> None:
+    """Fill the cache of kernels in rounds, each with the next kernel that every warm-up lacks."""
+    from cf4cf_cli.jit import Variant, first_uncompiled
+
+    tried: set[Variant | None] = {None}  # a kernel that could not be saved is lacking again
+    while (
+        len(lacking := [it for it in dict.fromkeys(map(first_uncompiled, warm_ups)) if it not in tried]) > 1
+    ):
+        parallel_map(Variant.compile, lacking, jobs)
+        tried.update(lacking)
 
 
 def parallel_map(function: Callable[[Any], Any], items: list[Any], jobs: int) -> list[Any]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast
 
+from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.outcomes import Cause, RunResult
 from cf4cf_cli.datasets.events import Events, Shape
 from cf4cf_cli.execution.executors import Executor, Host, LocalExecutor, Slot, Stopped
@@ -242,6 +243,10 @@ class JobRunner(Scheduler):
     def __exit__(self, *_: object) -> None:
         with self._folder:
             self._executor.close()
+
+    def prepare(self, configurations: Iterable[Configuration]) -> None:
+        """Before the first job, compile side by side what these need, so that no two workers do the same."""
+        self._executor.prepare(configurations)
 
     def share(self, events: Events) -> Prepared:
         """Save the events where every worker can map them. Each call saves another copy."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cf4cf_cli.algorithms.base import Range
-from cf4cf_cli.algorithms.ranking import products
+from cf4cf_cli.algorithms.ranking import inversion
 from cf4cf_cli.algorithms.ranking.ease import EASE
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.estimates import UserScores
@@ -165,7 +165,7 @@ def test_the_penalties_of_ease_share_one_gram_matrix_and_score_as_they_would_alo
     entries = [{"regularization": 5}, {"regularization": 50}, {"dropout": 1}, {"user_damping": 0.5}]
     configurations = [configured({"use": "EASE", "params": params}) for params in entries]
     alone = [run(prepare_fold(STARS, EvaluationProtocol(), 0, 1), it).outcome.places for it in configurations]
-    counted, gram = [], products.gram
-    monkeypatch.setattr(products, "gram", lambda rows: counted.append(rows) or gram(rows))
+    counted, gram = [], inversion.upper_gram
+    monkeypatch.setattr(inversion, "upper_gram", lambda rows: counted.append(rows) or gram(rows))
     assert np.array_equal([run(fold, it).outcome.places for it in configurations], alone)
     assert len(counted) == 2

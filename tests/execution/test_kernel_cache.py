@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cf4cf_cli import jit
+from tests.helpers import with_this_package
 
 FILES = {
     "__init__": "",
@@ -77,6 +78,45 @@ def test_a_damaged_cache_costs_one_recompile(toy, damage):
     for file in toy.glob("__pycache__/*"):
         file.write_bytes(damage(file.read_bytes()))
     assert [call(), call()] == [(4, False), (4, True)]
+
+
+def test_a_lacking_kernel_is_named_and_can_be_compiled_ahead(toy):
+    go = fresh_kernel()
+    first_uncompiled = sys.modules["toy.jit"].first_uncompiled
+    variant = first_uncompiled(lambda: go(1))
+    assert variant.name == "toy.outer:go" and not list(toy.glob("__pycache__/*"))
+    variant.compile()
+    assert call() == (4, True)
+    assert first_uncompiled(lambda: go(1)) is None
+
+
+PREPARE = """
+import os, sys
+from numba.core import event
+from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.execution.scheduler import JobRunner
+
+class Recorder(event.Listener):
+    def on_start(self, it): pass
+    def on_end(self, it):
+        function = it.data["dispatcher"].py_func
+        if function.__name__ in sys.argv:
+            with open("compiled", "a") as file:
+                print(function.__name__, os.getpid(), file=file)
+
+event.register("numba:compile", Recorder())
+with JobRunner(2) as runner:
+    runner.prepare(map(Configuration.model_validate, ["MostPopular", "Trending", "EASE"]))
+"""
+
+
+def test_workers_compile_different_kernels_side_by_side_and_each_once(tmp_path):
+    names = ["_add_upper_products", "_count_rivals", "_exclude_if_finite", "_mirror_upper"]
+    environment = with_this_package() | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", PREPARE, *names], cwd=tmp_path, env=environment, check=True)
+    compiled = [line.split() for line in (tmp_path / "compiled").read_text().splitlines()]
+    assert sorted(name for name, _ in compiled) == names
+    assert dict(compiled)["_add_upper_products"] != dict(compiled)["_exclude_if_finite"]
 
 
 def call_without_room():

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import pytest
 import cf4cf_cli
 from cf4cf_cli.execution import worker
 from cf4cf_cli.serving import fitting
+from tests.helpers import with_this_package
 
 OWN = """
 import numpy as np
@@ -375,7 +375,3 @@ def test_one_users_list_loads_neither_numba_nor_pandas(cf4cf, use):
     assert done.returncode == 0, done.stderr
     with_kernels = cf4cf("predict shop").lines.query("user == 'u7'").reset_index(drop=True)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), with_kernels, rtol=1e-4)
-
-
-def with_this_package():
-    return os.environ | {"PYTHONPATH": str(Path(cf4cf_cli.__file__).parents[1])}

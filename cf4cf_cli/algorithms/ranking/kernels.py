@@ -46,14 +46,20 @@ def look_up(
             zeros[matrix[1][entry]] = 0
 
 
-@kernel
 def dot_rows(
     left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
     products = np.empty(len(left_rows), np.float32)
+    _dot_rows(left, left_rows, right, right_rows, products)
+    return products
+
+
+@kernel
+def _dot_rows(
+    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray, products: np.ndarray
+) -> None:
     for pair in range(len(products)):
         first, second, total = left[left_rows[pair]], right[right_rows[pair]], np.float32(0)
         for factor in range(len(first)):
             total += first[factor] * second[factor]
         products[pair] = total
-    return products

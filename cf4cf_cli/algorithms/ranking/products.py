@@ -1,11 +1,12 @@
 """Products of sparse matrices, for the neighbourhood and linear models. None holds more than it returns."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from cf4cf_cli.jit import kernel
+from cf4cf_cli.jit import helper, kernel
 from cf4cf_cli.threads import cores, in_threads
 
 Csr = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -59,7 +60,9 @@ def _copy_columns(block: np.ndarray, columns: np.ndarray, wide: np.ndarray) -> N
 
 def quadratic_forms(rows: csr_matrix, matrix: np.ndarray) -> np.ndarray:
     """`x @ matrix @ x` for each row x, of a symmetric matrix."""
-    return _quadratic_forms(arrays(rows), matrix)
+    forms = np.zeros(rows.shape[0])
+    _quadratic_forms(arrays(rows), matrix, forms)
+    return forms
 
 
 def nearest(
@@ -89,18 +92,28 @@ def nearest(
     # A row has no more entries than the paths that lead out of it.
     paths = np.diff(np.append(0, np.cumsum(np.diff(right.indptr)[left.indices], dtype=np.int64))[left.indptr])
     capacity = int(np.minimum(paths, min(count, n_columns)).sum())
-    kept = (
-        np.empty(n_rows + 1, np.int64),
-        np.empty(capacity + 1, np.int32),
-        np.empty(capacity + 1, np.float32),
+    starts = np.zeros(n_rows + 1, np.int64)
+    columns, values = np.empty(capacity + 1, np.int32), np.empty(capacity + 1, np.float32)
+    similarities = np.empty(n_columns + 1, np.float32)
+    _keep_nearest(
+        arrays(left),
+        arrays(right),
+        2 * paths > n_columns,
+        selves,
+        np.maximum(row_norms, _TINY, dtype=np.float32),
+        np.maximum(column_norms, _TINY, dtype=np.float32),
+        np.float32(shrinkage),
+        count,
+        np.zeros(n_columns, np.float32),
+        np.empty((2, n_columns + 1), np.int32),
+        similarities,
+        similarities.view(np.int32),
+        (starts, columns, values),
     )
-    norms = row_norms.astype(np.float32), column_norms.astype(np.float32, copy=False)
-    _keep_nearest(arrays(left), arrays(right), paths, selves, *norms, np.float32(shrinkage), count, kept)
-    starts, columns, values = kept
     return csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), shape=(n_rows, n_columns))
 
 
-@kernel
+@helper
 def _add_sparse_row(left: Csr, row: int, right: Csr, sums: np.ndarray) -> None:
     starts, columns, values = right
     for entry in range(left[0][row], left[0][row + 1]):
@@ -134,9 +147,8 @@ def _add_dense_rows(left: Csr, right: np.ndarray, product: np.ndarray) -> None:
 
 
 @kernel
-def _quadratic_forms(rows: Csr, matrix: np.ndarray) -> np.ndarray:
+def _quadratic_forms(rows: Csr, matrix: np.ndarray, forms: np.ndarray) -> None:
     starts, columns, values = rows
-    forms = np.zeros(len(starts) - 1)
     for row in range(len(forms)):
         for entry in range(starts[row], starts[row + 1]):
             line = matrix[columns[entry]]
@@ -144,53 +156,56 @@ def _quadratic_forms(rows: Csr, matrix: np.ndarray) -> np.ndarray:
             for other in range(starts[row], entry):
                 earlier += line[columns[other]] * values[other]
             forms[row] += values[entry] * (2 * earlier + line[columns[entry]] * values[entry])
-    return forms
 
 
 @kernel
 def _keep_nearest(
     left: Csr,
     right: Csr,
-    paths: np.ndarray,
+    is_swept: np.ndarray,
     selves: np.ndarray,
     row_norms: np.ndarray,
     column_norms: np.ndarray,
     shrinkage: np.float32,
     count: int,
+    sums: np.ndarray,
+    scratch: np.ndarray,
+    similarities: np.ndarray,
+    bits: np.ndarray,
     kept: Csr,
 ) -> None:
-    starts, kept_columns, kept_values = kept
-    size = len(column_norms)
-    sums = np.zeros(size, np.float32)
-    every_column = np.empty(size if len(paths) and 2 * paths.max() > size else 0, np.uint32)
-    for column in range(len(every_column)):
-        every_column[column] = column
-    reached, similarities = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
-    starts[0] = 0
+    """`bits` is a view of `similarities`. Non-negative floats order as their bits do."""
+    (starts, kept_columns, kept_values), columns, ties = kept, scratch[0], scratch[1]
     for row in range(len(row_norms)):
         _add_sparse_row(left, row, right, sums)
         if selves[row] >= 0:
             sums[selves[row]] = 0
-        row_norm = max(row_norms[row], _TINY)
-        if 2 * paths[row] > size:  # sweeping the whole row, which vectorises, beats retracing its paths
-            columns, length = every_column, size
-            for column in range(size):
-                similarities[column] = sums[column] / (
-                    row_norm * max(column_norms[column], _TINY) + shrinkage
-                )
-                sums[column] = 0
+        row_norm, length = row_norms[row], len(sums)
+        if is_swept[row]:  # with many paths, sweeping the whole row, which vectorises, beats retracing them
+            for column in range(length):
+                similarities[column] = sums[column] / (row_norm * column_norms[column] + shrinkage)
+                columns[column], sums[column] = column, 0
         else:
-            columns, length = reached, _collect(left, row, right, sums, reached, similarities)
+            length = _collect(left, row, right, sums, columns, similarities)
             for place in range(length):
-                similarities[place] /= row_norm * max(column_norms[reached[place]], _TINY) + shrinkage
-        start = starts[row]
-        taken = _take_largest(
-            similarities[:length], columns, count, kept_values[start:], kept_columns[start:]
-        )
-        starts[row + 1] = start + taken
+                similarities[place] /= row_norm * column_norms[np.uint32(columns[place])] + shrinkage
+        floor, found = _floor(bits, length, count)
+        last_tie = len(sums)
+        if found > count:  # the surplus is dropped from the last of the tied columns
+            tied: Any = np.intp(0)  # a literal 0 would have `_floor` compiled for it too
+            for place in range(length):
+                ties[tied] = len(sums) - columns[place]
+                tied += bits[place] == floor
+            last_tie -= _floor(ties, tied, tied - (found - count))[0]
+        taken = starts[row]
+        for place in range(length):
+            if bits[place] >= floor and (bits[place] > floor or columns[place] <= last_tie):
+                kept_values[taken], kept_columns[taken] = similarities[place], columns[place]
+                taken += 1
+        starts[row + 1] = taken
 
 
-@kernel
+@helper
 def _collect(
     left: Csr, row: int, right: Csr, sums: np.ndarray, columns: np.ndarray, values: np.ndarray
 ) -> int:
@@ -206,49 +221,21 @@ def _collect(
     return length
 
 
-@kernel
-def _take_largest(
-    values: np.ndarray, columns: np.ndarray, count: int, to_values: np.ndarray, to_columns: np.ndarray
-) -> int:
-    # Non-negative floats order as their bits do, and bisecting by vectorised counts beats a heap severalfold.
-    bits = values.view(np.int32)
-    floor, found = 1, _count_from(bits, 1)
-    ceiling = _INFINITY_BITS
+@helper
+def _floor(numbers: np.ndarray, length: int, count: int) -> tuple[int, int]:
+    """A positive floor for the `count` largest of the first `length` numbers, and how many reach it.
+
+    More than `count` do only if they tie. Bisecting by vectorised counts beats a heap severalfold.
+    """
+    floor, ceiling, middle, found = 0, _INFINITY_BITS, 1, count + 1
     while found > count and ceiling - floor > 1:
-        middle = (floor + ceiling) // 2
-        found_above = _count_from(bits, middle)
-        if found_above >= count:
-            floor, found = middle, found_above
+        reaching: Any = np.int32(0)
+        least = np.int32(middle)
+        for place in range(length):
+            reaching = np.int32(reaching + (numbers[place] >= least))
+        if reaching >= count or middle == 1:
+            floor, found = middle, reaching
         else:
             ceiling = middle
-    last_tie = np.iinfo(np.int32).max
-    if found > count:
-        last_tie = _last_tied_column(bits, columns, floor, found - count)
-    taken = 0
-    for place in range(len(bits)):
-        if bits[place] >= floor and (bits[place] > floor or columns[place] <= last_tie):
-            to_values[taken], to_columns[taken] = values[place], columns[place]
-            taken += 1
-    return taken
-
-
-@kernel
-def _count_from(bits: np.ndarray, floor: int) -> int:
-    found, least = np.int32(0), np.int32(floor)
-    for place in range(len(bits)):
-        found = np.int32(found + (bits[place] >= least))
-    return int(found)
-
-
-@kernel
-def _last_tied_column(bits: np.ndarray, columns: np.ndarray, tie: int, surplus: int) -> int:
-    """The highest column to keep, so that `surplus` of the tied ones are dropped."""
-    tied = columns[: len(bits)][bits == tie].view(np.int32)
-    low, high = 0, tied.max()
-    while low < high:
-        middle = (low + high) // 2
-        if _count_from(tied, middle + 1) > surplus:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+        middle = (floor + ceiling) // 2
+    return floor, found
