@@ -97,7 +97,9 @@ class Output:
             return
         for source in self.inputs:
             if self._is_part_of(source):
-                where = f"is in {source}," if source.is_dir() else "would be overwritten, and is a file"
+                where = (
+                    f"is in {source}, a folder" if source.is_dir() else "would be overwritten, and is a file"
+                )
                 raise InputError(f"{self.path} {where} that this command reads; write somewhere else")
         if obstacle := self._obstacle():
             raise InputError(f"{self.path} cannot be written, as {obstacle}")

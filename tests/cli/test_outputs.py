@@ -172,3 +172,23 @@ def test_a_failed_write_leaves_the_earlier_output_and_no_draft():
 def test_two_outputs_cannot_share_a_file():
     with pytest.raises(InputError, match="two outputs"):
         check_outputs(Output(Path("x.csv"), LISTS), None, Output(Path("x.csv").absolute(), LISTS))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit a.csv --use Trending --save ./a.csv",
+        "fit a.csv --use entry.json --save entry.json",
+        "predict model.csv --output model.csv",
+        "predict model.csv --users b.csv --output b.csv",
+        "compare a.csv --use model.csv --per-user model.csv",
+        "init a.csv -o a.csv",
+    ],
+)
+def test_no_command_writes_over_what_it_reads(line):
+    Path("entry.json").write_text('{"use": "Trending"}')
+    CliRunner().invoke(main, ["fit", "a.csv", "--use", "MostPopular", "--save", "model.csv"])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    refused = CliRunner().invoke(main, [*line.split(), "--force"])
+    assert refused.exit_code == 2 and "this command reads" in refused.stderr
+    assert before == {path: path.read_bytes() for path in Path().iterdir()}
