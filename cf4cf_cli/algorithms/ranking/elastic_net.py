@@ -7,19 +7,17 @@ from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product
 from cf4cf_cli.jit import helper, kernel
 
 _TOLERANCE = 1e-3  # of a sweep's largest step, as a share of the largest weight
-_CHEAP_TO_RECOUNT = 4  # users
+_CHEAP_TO_RECOUNT = 500  # paths from an item through its users to their items
 
 
 def fit_weights(
     by_user: csr_matrix, neighbours: csr_matrix, table_size: int, l1: np.float32, l2: np.ndarray, epochs: int
 ) -> csr_matrix:
     """Source items × target items. `l2` is for each source."""
-    by_item = by_user.T.tocsr()
-    counts = np.diff(by_item.indptr)
-    tabulated = np.argsort(-counts, kind="stable")[
-        : min(table_size, np.count_nonzero(counts > _CHEAP_TO_RECOUNT))
-    ]
-    table_rows = np.full(len(counts), -1, np.int32)
+    by_item, counts = by_user.T.tocsr(), np.diff(by_user.indptr)
+    paths = np.bincount(by_user.indices, np.repeat(counts, counts), by_item.shape[0])
+    tabulated = np.argsort(-paths, kind="stable")[: min(table_size, np.sum(paths > _CHEAP_TO_RECOUNT))]
+    table_rows = np.full(len(paths), -1, np.int32)
     table_rows[tabulated] = np.arange(len(tabulated))
     weights = neighbours.copy()
     weights.data[:] = 0
