@@ -101,15 +101,26 @@ class Recommender:
     def _personal_blocks(
         self, histories: Histories, positions: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        if not isinstance(self.model, SparseProduct):
-            return (
-                (part, self._scores(histories.take(part))) for part in _blocks(positions, self._dense_block)
-            )
-        from cf4cf_cli.algorithms.ranking.products import product_blocks
+        if isinstance(self.model, SparseProduct):
+            from cf4cf_cli.algorithms.ranking.products import product_blocks
 
-        size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
-        scores = product_blocks(*self.model.operands(histories.take(positions)), size)
-        return zip(_blocks(positions, size), scores, strict=True)
+            size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
+            scores = product_blocks(*self.model.operands(histories.take(positions)), size)
+            yield from zip(_blocks(positions, size), scores, strict=True)
+        elif hasattr(self.model, "sparse_scores"):
+            for many in _blocks(positions, _SPARSE_BLOCK):
+                sparse = self._sparse_scores(histories.take(many))
+                for few in _blocks(np.arange(len(many)), self._dense_block):
+                    yield many[few], sparse[few].toarray()
+        else:
+            for part in _blocks(positions, self._dense_block):
+                yield part, self._scores(histories.take(part))
+
+    def _sparse_scores(self, histories: Histories) -> csr_matrix:
+        scores = csr_matrix(self.model.sparse_scores(histories), dtype=np.float32)
+        _require_shape(scores, histories.matrix.shape)
+        require_finite(scores.data)
+        return scores
 
     def _best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
         if hasattr(self.model, "best_items"):
@@ -118,9 +129,7 @@ class Recommender:
             return lists
         scores: Any
         if hasattr(self.model, "sparse_scores"):
-            scores = csr_matrix(self.model.sparse_scores(histories), dtype=np.float32)
-            _require_shape(scores, histories.matrix.shape)
-            require_finite(scores.data)
+            scores = self._sparse_scores(histories)
         else:
             require_finite(scores := self._scores(histories))
         return top_items(scores, histories.excluded, order, length)

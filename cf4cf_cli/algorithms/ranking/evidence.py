@@ -23,7 +23,8 @@ from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
 
 HISTORY, TRENDING, BOUGHT_BEFORE = KINDS = ("history", "trending", "bought before")
 
-_DENSE_SCORES = 2**21  # of each member at once
+_DENSE_SCORES, _MOST_DENSE_SCORES = 2**21, 2**23  # of each member at once
+_LEAST_USERS, _MOST_USERS = 256, 1024  # at once; with fewer, the time goes to Python
 _PLACE_BITS = 16
 # The features whose weight may depend on the user, or on another feature of the candidate.
 _PRODUCTS = {
@@ -90,8 +91,10 @@ class Evidence:
 
     def candidates(self, histories: Histories) -> Candidates:
         """The best items of each member, and the popular ones, without those that are excluded."""
-        is_sparse = all(map(self._is_sparse, self.members.values()))
-        size = 1024 if is_sparse else max(1, min(1024, _DENSE_SCORES // histories.n_items))
+        size = _MOST_USERS
+        if not all(map(self._is_sparse, self.members.values())):
+            cells = np.clip(_LEAST_USERS * histories.n_items, _DENSE_SCORES, _MOST_DENSE_SCORES)
+            size = int(np.clip(cells // histories.n_items, 1, size))
         if histories.n_users <= size:
             return self._candidates(histories)
         blocks = []
