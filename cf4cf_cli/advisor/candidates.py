@@ -23,6 +23,8 @@ _LOG_STEP, _LINEAR_STEP = 2.5, 0.2  # a factor, and a share of the range
 _WORK_EXPONENTS = {"factors": 0.7, "n_factors": 0.7, "neighbours": 1.0, "epochs": 1.0, "n_epochs": 1.0}
 _LEAST_ITEMS = 1000  # that a dense model is cut down to
 _CACHED_ROWS = 400_000  # beyond this size a step misses the processor's caches, as on few known datasets
+# A blend takes fewer windows and members on a large log, which its times on small ones do not show.
+_MOST_BLEND_WORK, _MOST_BLEND_WORK_PER_ROW = 5.0, 6e-6
 _TRIAL_OVERHEAD, _OVERHEAD_PER_ROW = 0.015, 5e-8
 
 
@@ -65,6 +67,10 @@ class Workshop:
         fitting, scoring = (CostModel(base.about(metric, part)).seconds(size) for part in ("fit", "eval"))
         self._fitting = slowdown * fitting
         self._scoring = min(1, test_users / size.users) * scoring
+        for number, it in enumerate(self._portfolio):
+            if it.use == "Blend" and not it.params.get("members"):
+                most = _MOST_BLEND_WORK + _MOST_BLEND_WORK_PER_ROW * size.ratings
+                self._fitting[number] = min(self._fitting[number], most)
         self._blend_overhead = 0.1 + 5e-5 * min(size.users, test_users) + 2e-7 * size.ratings
         self._overhead = _TRIAL_OVERHEAD + _OVERHEAD_PER_ROW * size.ratings
 

@@ -15,11 +15,11 @@ from cf4cf_cli.metalevel.race.prior import Prior
 
 DEFAULT_PRICE = 0.25
 CHALLENGERS = 6  # in one round
-# These four are in `Prior.unit`s.
+# These three are in `Prior.unit`s.
 _LEAST_IMPROVEMENT = 0.2  # times the price: a challenger that promises less gets no trial
 _MOST_IMPROVEMENT = 3.0  # algorithms lose by far more than they win, which a normal model misses
-_SIMPLICITY = 0.05  # what e times the work has to gain
 _UPSET_DEVIATION = 3.0
+_SIMPLICITY, _MOST_SIMPLICITY = 0.05, 0.0015  # what e times the work has to gain: in units, and as a share
 _UPSET_CHANCE = 0.05  # that an untried candidate suits this data as it suits no known dataset
 _ROUND_SHARE = 0.25  # of the limit, so that later rounds can still respond
 _SMALL_SHARE = 0.01  # of the limit; below it, differences in work do not matter
@@ -90,7 +90,8 @@ class Race:
     @property
     def order(self) -> np.ndarray:
         """Candidates, best first: the measured, the untried, and the rest. The cheaper wins a near tie."""
-        cost = _SIMPLICITY * self._prior.unit * np.log(np.maximum(self.work, _SMALL_SHARE * self.limit))
+        charge = min(_SIMPLICITY * self._prior.unit, _MOST_SIMPLICITY)
+        cost = charge * np.log(np.maximum(self.work, _SMALL_SHARE * self.limit))
         return np.lexsort((cost - self.utilities, ~self.is_measured, ~self.is_entered))
 
     def best_by_family(self) -> list[int]:
