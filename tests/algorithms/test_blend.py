@@ -69,6 +69,18 @@ def test_the_weights_are_those_that_a_general_optimiser_finds(seed):
     assert np.allclose(fit_weights(examples, start, penalties), minimize(loss, start).x, atol=0.02)
 
 
+def test_a_candidates_place_counts_all_that_the_better_ones_stand_for():
+    rng = np.random.default_rng(0)
+    sizes, weights = rng.integers(1, 9, 20), rng.normal(size=3)
+    features, stands_for = rng.normal(size=(3, sizes.sum())).astype("f"), rng.uniform(1, 5, sizes.sum())
+    examples = Examples(tuple("abc"), features, sizes, np.ones(sizes.sum()), np.log(stands_for))
+    groups, scores = np.repeat(np.arange(20), sizes), weights @ features
+    expected = [
+        stands_for[(groups == it) & (scores >= own)].sum() for it, own in zip(groups, scores, strict=True)
+    ]
+    assert np.allclose(examples.places(weights), expected)
+
+
 @pytest.mark.parametrize("exclude_seen", [True, False])
 def test_it_beats_the_simple_models_on_a_log_with_tastes_drift_and_repeats(exclude_seen):
     larger = RECIPE.model_copy(update={"users": 2000, "ratings": 30_000})  # so that luck does not decide

@@ -23,7 +23,7 @@ from cf4cf_cli.algorithms.ranking.evidence import (
     look_up,
 )
 from cf4cf_cli.algorithms.ranking.features import COUNTS, Features
-from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_weights, softmax, variances
+from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_top_weights, softmax, variances
 from cf4cf_cli.algorithms.training import NEW, Histories, Holdout, TestSet, TrainingSet
 from cf4cf_cli.datasets.events import ROW_FIELDS, Shape
 from cf4cf_cli.errors import InputError
@@ -99,10 +99,11 @@ class Blend(Algorithm):
     has the share exp(w · x) ÷ Σ exp(w · x′) among them. The weights maximise Σ gain × log share over the
     holdouts' hits, less ½ Σ penalty × (w − starting weight)². A hit's gain is 1 ÷ √(its user's ideal DCG@10).
     The penalty is `shrinkage` for popularity and the trends. For any other feature it is that × (1 + 5 × its
-    variance), doubled if it describes the item alone.
+    variance), doubled if it describes the item alone. A second fit divides each gain by 10 + the hit's place.
     """
 
     task = "ranking"
+    revision = 2
     search_space: ClassVar = {"shrinkage": Range(0.3, 300.0)}
 
     members: list[Member] | None = Field(
@@ -145,19 +146,21 @@ class Blend(Algorithm):
 
     def fit(self, train: TrainingSet, seed: int) -> "BlendModel":
         members = self.members_for(train)
-        parts = self._learning_examples(train, members)
-        evidence = self._evidence(train, members, seed)
+        parts = self.learning_examples(train, members)
+        return self.weighed(self.evidence(train, members, seed), parts, train)
+
+    def weighed(self, evidence: Evidence, parts: list[Examples], train: TrainingSet) -> "BlendModel":
+        """The model whose weights are learnt from `parts`, which come latest first."""
         names = tuple(evidence.for_new_user(train, np.arange(1)))
         weights = {name: self.starting_weights.get(name, _neutral(name, names)) for name in names}
         note = UNLEARNT
         if parts:
             ages = np.arange(len(parts)) * train.is_temporal
-            examples, start = (
-                Examples.joined(parts, list(_OLDER**ages), names),
-                np.array(list(weights.values())),
-            )
+            examples = Examples.joined(parts, list(_OLDER**ages), names)
+            start = np.array(list(weights.values()))
             penalties = self.shrinkage * _caution(examples, start)
-            weights = dict(zip(names, fit_weights(examples, start, penalties).round(4).tolist(), strict=True))
+            learnt = fit_top_weights(examples, start, penalties).round(4)
+            weights = dict(zip(names, learnt.tolist(), strict=True))
             note = _account(weights, examples, len(parts), train.is_temporal)
         blocks = np.array_split(np.arange(train.n_items), 1 + train.n_items // _ITEMS_AT_ONCE)
         for_new_users = [_weighted_sum(weights, evidence.for_new_user(train, items)) for items in blocks]
@@ -177,11 +180,11 @@ class Blend(Algorithm):
         members = map(Member.model_validate, entries)
         return {member.name: registry.create(member.use, member.params, self._folder) for member in members}
 
-    def _evidence(self, train: TrainingSet, members: dict[str, Algorithm], seed: int) -> Evidence:
+    def evidence(self, train: TrainingSet, members: dict[str, Algorithm], seed: int) -> Evidence:
         models = {name: member.fit(train, derive_seed(seed, name)) for name, member in members.items()}
         return Evidence.of(train, models, self.candidates)
 
-    def _learning_examples(self, train: TrainingSet, members: dict[str, Algorithm]) -> list[Examples]:
+    def learning_examples(self, train: TrainingSet, members: dict[str, Algorithm]) -> list[Examples]:
         """Those of the latest holdouts, and of earlier ones while hits are few."""
         parts: list[Examples] = []
         settings = _identities(members), self.candidates, self.users
@@ -190,7 +193,7 @@ class Blend(Algorithm):
             part = _examples_by_content.pop(key, None)
             if part is None:
                 # The seed is fixed, so that a later fit with another seed can use the same examples.
-                part = _examples(self._evidence(holdout.train, members, 0), holdout, self.users)
+                part = _examples(self.evidence(holdout.train, members, 0), holdout, self.users)
             _examples_by_content[key] = part
             while sum(kept.features.nbytes for kept in _examples_by_content.values()) > _CACHE_BYTES:
                 del _examples_by_content[next(iter(_examples_by_content))]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 _MOST_STEPS = 25
+_TOP = 10  # the place at which a hit counts half
 _GROUPS_AT_ONCE = 64  # their features stay in the processor's cache
 _TOLERANCE = 0.05  # of the loss, which is about a log-likelihood
 
@@ -23,6 +24,14 @@ class Examples(NamedTuple):
 
     def loss(self, shares: np.ndarray) -> float:
         return -float(np.sum(self.gains * np.log(shares), dtype=float))
+
+    def places(self, weights: np.ndarray) -> np.ndarray:
+        """About where each candidate comes in its group's list, from 1."""
+        groups, starts = np.repeat(np.arange(len(self.sizes)), self.sizes), np.cumsum(self.sizes) - self.sizes
+        order = np.lexsort((-(weights.astype(np.float32) @ self.features), groups))
+        passed, places = np.cumsum(np.exp(self.offsets[order]), dtype=float), np.empty(len(order))
+        places[order] = passed - np.append(0, passed)[starts][groups]
+        return places
 
     @classmethod
     def joined(cls, parts: list["Examples"], weights: list[float], names: tuple[str, ...]) -> "Examples":
@@ -58,14 +67,24 @@ def variances(examples: Examples, weights: np.ndarray) -> np.ndarray:
     return _derivatives(examples, examples.shares(weights))[1].diagonal() / examples.gains.sum()
 
 
-def fit_weights(examples: Examples, start: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def fit_top_weights(examples: Examples, start: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """Fit twice. Only the top of a list is used, so the second time a hit counts less the lower it came."""
+    weights = fit_weights(examples, start, penalties)
+    gains = examples.gains / (1 + examples.places(weights) / _TOP)
+    gains = (gains * examples.gains.sum() / gains.sum()).astype(np.float32)
+    return fit_weights(examples._replace(gains=gains), start, penalties, weights)
+
+
+def fit_weights(
+    examples: Examples, start: np.ndarray, penalties: np.ndarray, guess: np.ndarray | None = None
+) -> np.ndarray:
     """Minimise −Σ gain × log softmax(offset + w · x) + ½ Σ penalty × (w − start)², by Newton steps."""
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
         shares = examples.shares(weights)
         return penalties @ (weights - start) ** 2 / 2 + examples.loss(shares), shares
 
-    weights = start.astype(float)
+    weights = (start if guess is None else guess).astype(float)
     loss, shares = evaluate(weights)
     for _ in range(_MOST_STEPS):
         gradient, curvature = _derivatives(examples, shares)
