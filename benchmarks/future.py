@@ -2,6 +2,7 @@
 
     python -m benchmarks.future --mirror DIR                     # the advisor's pick
     python -m benchmarks.future --mirror DIR --use '"Trending"'  # a fixed config entry, with no race
+    python -m benchmarks.future --mirror DIR --ingredients       # Blend, with more and more of its evidence
 
 A log is cut at the time before which 90% of its rows lie. The advisor gets those rows, and knowledge without
 the log's family. Every user with a liked item after the cut gets ten items, and is scored by NDCG@10. New
@@ -13,6 +14,7 @@ future_release_1.csv has the same scores for what release 1 picked, with its mos
 import json
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +23,9 @@ import numpy as np
 import pandas as pd
 
 import cf4cf_cli
+from benchmarks.ingredients import partial_blends
 from cf4cf_cli.datasets.source import DatasetSpec, load_dataset
+from cf4cf_cli.serving.model import Model
 from cf4cf_cli.study.artifacts import read_metadata, read_table, write_table
 from cf4cf_cli.study.published import BUNDLED_FOLDER
 
@@ -83,6 +87,16 @@ def advised(case: Case, family: str) -> dict[str, Any]:
         return cf4cf_cli.recommend(case.past, knowledge=Path(folder), **case.options).config
 
 
+def models(case: Case, family: str, entries: tuple[str, ...], in_parts: bool) -> Iterator[tuple[str, Model]]:
+    """Each method's name, and its model."""
+    if in_parts:
+        yield from partial_blends(case.past, case.options)
+    elif not entries:
+        yield "the advisor", cf4cf_cli.fit(case.past, advised(case, family), **case.options)
+    for entry in entries:
+        yield entry, cf4cf_cli.fit(case.past, json.loads(entry), **case.options)
+
+
 def _pairs(rows: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(rows[["user", "item"]])
 
@@ -92,11 +106,17 @@ def _pairs(rows: pd.DataFrame) -> pd.MultiIndex:
 @click.option(
     "--use", "entries", multiple=True, help="A config entry as JSON, in place of the advisor's pick."
 )
+@click.option("--ingredients", is_flag=True, help="Parts of Blend, in place of the advisor's pick.")
 @click.option("--families", type=click.Choice(["all", "design", "set-aside"]), default="all")
 @click.option("--dataset", "names", multiple=True, help="Only this dataset.")
 @click.option("--output", type=click.Path(path_type=Path), help="A CSV file for the table.")
 def main(
-    mirror: Path | None, entries: tuple[str, ...], families: str, names: tuple[str, ...], output: Path | None
+    mirror: Path | None,
+    entries: tuple[str, ...],
+    ingredients: bool,
+    families: str,
+    names: tuple[str, ...],
+    output: Path | None,
 ) -> None:
     rows = []
     for name, include_seen, _, before in pd.read_csv(RELEASE_1).itertuples(index=False):
@@ -104,23 +124,19 @@ def main(
         group = "set-aside" if spec.family in SET_ASIDE else "design"
         if families not in ("all", group) or name not in (names or [name]):
             continue
-        case = case_of(spec, include_seen, mirror)
-        for number, entry in enumerate(entries or [None]):
-            start = time.monotonic()
-            config = json.loads(entry) if entry else advised(case, spec.family)
-            model = cf4cf_cli.fit(case.past, config, **case.options)
+        case, start = case_of(spec, include_seen, mirror), time.monotonic()
+        for method, model in models(case, spec.family, entries, ingredients):
             score = ndcg(model.recommend(case.wanted["user"].unique(), LENGTH), case.wanted)
-            pick = config if isinstance(config, str) else config.get("name") or config["use"]
-            method = f"{number + 1}. {pick}" if entry else "the advisor"
-            rows.append(
-                (method, group, name, include_seen, pick, score, score / before, time.monotonic() - start)
-            )
-            click.echo("{:9} {:22} include_seen {!s:5} {:22} {:.4f} {:5.2f}x {:5.1f} s".format(*rows[-1][1:]))
+            pick, seconds, start = model.settings.config.name, time.monotonic() - start, time.monotonic()
+            rows.append((method, group, name, include_seen, pick, score, score / before, seconds))
+            click.echo("{:24} {:9} {:22} include_seen {!s:5} {:16} {:.4f} {:5.2f}x".format(*rows[-1]))
     columns = ["method", "families", "dataset", "include_seen", "pick", "ndcg", "ratio", "seconds"]
     table = pd.DataFrame(rows, columns=columns)
     if output:
         table.to_csv(output, index=False)
-    ratios = pd.concat([table, table.assign(families="all")]).groupby(["method", "families"])["ratio"]
+    ratios = pd.concat([table, table.assign(families="all")]).groupby(["families", "method"], sort=False)[
+        "ratio"
+    ]
     summary = ratios.agg(
         cases="size",
         mean=lambda it: np.exp(np.log(it.clip(upper=MOST_RATIO)).mean()),
