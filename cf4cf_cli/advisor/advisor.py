@@ -40,7 +40,7 @@ _TO_COMPILE = (
     {"use": "Blend", "params": {"members": ["BuyAgain"]}},
     "SLIM",
     "EASE",
-    "MostPopular",
+    "BuyAgain",
 )
 _DENSE_SHARE = 0.12  # of the work limit, for one trial of a dense model
 _TEST_WORK = 2.0  # in trials for each window: it has more rows, and nothing runs beside it

@@ -41,6 +41,7 @@ class Ranker(Protocol):
 
     - `sparse_scores(histories)`: the same scores as a sparse matrix, so that lists need no dense row;
     - `best_items(histories, order, length)`: the `top_items` of those scores, by a quicker way;
+    - `score_blocks(histories, size)`: the same scores, `size` users at a time, by a quicker way;
     - `item_scores`: its own scores for a user with no history, in place of the fallback's;
     - `note`: a remark to show beside its results;
     - `learnt`: a few figures by name, which a study keeps in its table of runs.

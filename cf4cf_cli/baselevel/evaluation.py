@@ -1,13 +1,16 @@
 """A recommender on a fold's test rows: its errors, or each test item's place, found by counting."""
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from cf4cf_cli.algorithms.top_items import NO_ITEM, top_items
-from cf4cf_cli.algorithms.training import NEW
+from cf4cf_cli.algorithms.top_items import NO_ITEM, first_items, top_items
+from cf4cf_cli.algorithms.training import NEW, TestSet
 from cf4cf_cli.baselevel.folds import Fold
 from cf4cf_cli.baselevel.outcomes import UNLISTED, Errors, Outcome, Ranks
-from cf4cf_cli.baselevel.recommender import Recommender, diverged
+from cf4cf_cli.baselevel.recommender import Recommender, diverged, require_finite
 from cf4cf_cli.jit import helper, kernel
+
+Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # for each test item: `above`, `tied` and `places`
 
 
 def evaluate(recommender: Recommender, fold: Fold) -> Outcome:
@@ -37,13 +40,18 @@ def _ranks(recommender: Recommender, fold: Fold) -> Ranks:
     above = np.repeat(listable, np.diff(test.starts))
     tied, places = np.full_like(above, fold.new_items), np.full_like(above, UNLISTED)
     lists = np.empty((len(test.users), min(fold.protocol.list_length, train.n_items)), np.int32)
-    entries = np.empty(np.diff(test.starts).max(initial=0), np.int64)
-    for positions, scores in recommender.score_blocks(histories):
+    entries, counts = np.empty(np.diff(test.starts).max(initial=0), np.int64), (above, tied, places)
+    pattern, tested = (excluded.indptr, excluded.indices), (test.starts, test.items)
+    for positions, scores in recommender.personal_score_blocks(histories):
         if lists.size:
             lists[positions] = top_items(scores, excluded[positions], order, lists.shape[1])[0]
-        if not _exclude_if_finite(scores, positions, excluded.indptr, excluded.indices):
+        if not _count_rivals(scores, positions, pattern, tested, order.places, counts, entries):
             raise diverged()
-        _count_rivals(scores, positions, test.starts, test.items, order.places, above, tied, places, entries)
+    if (gets_fallback := ~recommender.is_personal(histories)).any():
+        theirs = excluded if gets_fallback.all() else excluded[gets_fallback]
+        _count_in_fallback(recommender, theirs, gets_fallback, test, counts)
+        if lists.size:
+            lists[gets_fallback] = first_items(theirs, order, lists.shape[1])
     best_first = np.argsort(fold.test_rows.users.astype(np.int64) << 32 | places)
     best_places, novelties = exposure(lists, train.item_counts, train.n_users)
     return Ranks(
@@ -59,32 +67,51 @@ def _ranks(recommender: Recommender, fold: Fold) -> Ranks:
     )
 
 
-@kernel
-def _exclude_if_finite(scores: np.ndarray, users: np.ndarray, starts: np.ndarray, items: np.ndarray) -> bool:
-    poison = np.float32(0)
-    for row in range(len(users)):
-        for item in range(scores.shape[1]):
-            poison += scores[row, item] * np.float32(0)  # NaN if any score is NaN or infinite
-        for entry in range(starts[users[row]], starts[users[row] + 1]):
-            scores[row, items[entry]] = -np.inf
-    return bool(poison == 0)
+def _count_in_fallback(
+    recommender: Recommender, excluded: csr_matrix, is_chosen: np.ndarray, test: TestSet, counts: Counts
+) -> None:
+    """For the chosen test users, whose rows `excluded` has. The tie order ranks the fallback's scores."""
+    assert recommender.fallback_scores is not None
+    require_finite(recommender.fallback_scores)
+    order, (above, tied, places) = recommender.tie_order, counts
+    falling = -recommender.fallback_scores[order.items]
+    is_first = np.append(True, falling[1:] != falling[:-1])
+    ties, bounds = np.cumsum(is_first) - 1, np.append(np.flatnonzero(is_first), len(falling))
+    # One sorted array holds every user's excluded places, each user in a range of their own.
+    offsets = np.arange(excluded.shape[0]) * len(falling)
+    gaps = np.sort(np.repeat(offsets, np.diff(excluded.indptr)) + order.places.take(excluded.indices))
+    entries = np.flatnonzero(np.repeat(is_chosen, np.diff(test.starts)) & (test.items != NEW))
+    rows = np.repeat(np.cumsum(is_chosen) - 1, np.diff(test.starts))[entries]
+
+    def listed_before(place: np.ndarray) -> np.ndarray:
+        return place - (np.searchsorted(gaps, offsets[rows] + place) - excluded.indptr[rows])
+
+    own = order.places[test.items[entries]]
+    above[entries], places[entries] = listed_before(bounds[ties[own]]), listed_before(own)
+    tied[entries] = listed_before(bounds[ties[own] + 1]) - above[entries]
 
 
 @kernel
 def _count_rivals(
     scores: np.ndarray,
     positions: np.ndarray,
-    starts: np.ndarray,
-    items: np.ndarray,
+    excluded: tuple[np.ndarray, np.ndarray],
+    tested: tuple[np.ndarray, np.ndarray],
     tie_places: np.ndarray,
-    above: np.ndarray,
-    tied: np.ndarray,
-    places: np.ndarray,
+    counts: Counts,
     entries: np.ndarray,
-) -> None:
-    # Two test items share each pass over the scores; an odd one out goes with itself.
+) -> bool:
+    """False if a score is not finite. Two test items share each pass; an odd one out goes with itself."""
+    (starts, items), (above, tied, places) = tested, counts
     for row in range(len(positions)):
-        line, start, end = scores[row], starts[positions[row]], starts[positions[row] + 1]
+        line, user, poison = scores[row], positions[row], np.float32(0)
+        for item in range(len(line)):
+            poison += line[item] * np.float32(0)  # NaN if any score is NaN or infinite
+        if poison != 0:
+            return False
+        for entry in range(excluded[0][user], excluded[0][user + 1]):
+            line[excluded[1][entry]] = -np.inf
+        start, end = starts[user], starts[user + 1]
         count, zero = 0, -1
         for entry in range(start, end):
             # Sparse models score most items 0, and one of those is counted for all.
@@ -112,6 +139,7 @@ def _count_rivals(
                 places[entry], entries[count] = above[entry], entry
                 count += tied[entry] > 1
         _count_earlier_ties(line, entries[:count], items, tie_places, above, places)
+    return True
 
 
 @helper

@@ -68,12 +68,20 @@ class Recommender:
 
     def score_blocks(self, histories: Histories) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yields positions in `histories`, and their scores for every item, which may be overwritten."""
-        is_personal = self.is_personal(histories)
-        for positions in _blocks(np.flatnonzero(is_personal), _OWN_BLOCK):
-            yield from self._personal_blocks(histories, positions)
-        for positions in _blocks(np.flatnonzero(~is_personal), self._dense_block):
+        yield from self.personal_score_blocks(histories)
+        for positions in _blocks(np.flatnonzero(~self.is_personal(histories)), self._dense_block):
             assert self.fallback_scores is not None
             yield positions, np.tile(self.fallback_scores, (len(positions), 1))
+
+    def personal_score_blocks(self, histories: Histories) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """As `score_blocks`, without the histories that get the fallback."""
+        for positions in _blocks(np.flatnonzero(self.is_personal(histories)), _OWN_BLOCK):
+            if hasattr(self.model, "score_blocks"):
+                size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
+                scores = self.model.score_blocks(histories.take(positions), size)
+                yield from zip(_blocks(positions, size), scores, strict=True)
+            else:
+                yield from self._personal_blocks(histories, positions)
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """The ratings of pairs, from 1 to 5. A code may be `NEW`."""

@@ -76,7 +76,7 @@ def warm_up(configuration: Configuration) -> None:
     if name in _warmed_up:
         return
     if algorithm.is_users_code:  # it is fitted only when asked for
-        warm_up(Configuration.model_validate("MostPopular" if algorithm.task == "ranking" else "GA"))
+        warm_up(Configuration.model_validate("BuyAgain" if algorithm.task == "ranking" else "GA"))
         _warmed_up.add(name)
         return
     # No time limit covers a warm-up, so it must not last as long as the config asks a fit to.

@@ -133,13 +133,20 @@ class Events:
     def take(self, rows: np.ndarray) -> Self:
         """The rows that a mask or a rising index selects, with the same codes."""
         arrays = {name: getattr(self, name) for name in ROW_FIELDS}
-        return replace(self, **{name: array[rows] for name, array in arrays.items() if array is not None})
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # once, and not for each array
+        return replace(
+            self, **{name: array.take(rows) for name, array in arrays.items() if array is not None}
+        )
 
     def present(self) -> tuple[np.ndarray, np.ndarray]:
         """The codes of the users and of the items that have rows."""
-        has_rows = np.zeros(self.n_users, bool), np.zeros(self.n_items, bool)
-        has_rows[0][self.users] = has_rows[1][self.items] = True
-        return np.flatnonzero(has_rows[0]), np.flatnonzero(has_rows[1])
+        return self._present
+
+    @cached_property
+    def _present(self) -> tuple[np.ndarray, np.ndarray]:
+        opens_user = np.flatnonzero(self.users[1:] != self.users[:-1]) + 1
+        users = np.append(self.users[:1], self.users[opens_user]).astype(np.intp)
+        return users, np.flatnonzero(np.bincount(self.items))
 
     def compacted(self) -> Self:
         """Recoded without the users and items that have no rows."""
@@ -148,8 +155,8 @@ class Events:
             return self
         return replace(
             self,
-            users=recoding(users, self.n_users)[self.users],
-            items=recoding(items, self.n_items)[self.items],
+            users=recoding(users, self.n_users).take(self.users),
+            items=recoding(items, self.n_items).take(self.items),
             n_users=len(users),
             n_items=len(items),
             user_ids=self.user_ids.take(_as_arrow(users)),

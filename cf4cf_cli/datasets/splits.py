@@ -1,6 +1,7 @@
 """Ways to divide a dataset into training and test rows, and to sample it."""
 
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple, Self
 
@@ -116,7 +117,8 @@ class Split(Settings):
             events, in_test=None, file_rows=events.file_rows if self.kind == "leave-last-out" else None
         )
         if self.is_random:
-            in_test = self._random_pairs(events, fold, seed)[events.pair_numbers]
+            in_test = self._random_pairs(events, fold, seed)
+            in_test = in_test if len(in_test) == len(events) else in_test[events.pair_numbers]
         elif self.kind == "given":
             if events.in_test is None:
                 raise InputError("a given split needs a test file; name one under the dataset's 'test'")
@@ -134,13 +136,13 @@ class Split(Settings):
 
     def _random_pairs(self, events: Events, fold: int, seed: int) -> np.ndarray:
         """A pair's rows stay on one side."""
-        items = events.items[events.pair_starts]
-        places = np.random.default_rng(seed).permutation(np.arange(len(items), dtype=np.int32))
+        n_pairs = len(events.pair_starts)
         if self.kind == "kfold":
-            in_test = places % self.folds == fold
+            in_test = _fold_numbers(n_pairs, self.folds, seed) == fold
         else:
-            in_test = places < round(self.test_fraction * len(items))
+            in_test = _shuffled(n_pairs, seed) < round(self.test_fraction * n_pairs)
         if self.min_item_events:
+            items = events.items[events.pair_starts]
             in_test &= (np.bincount(items) >= self.min_item_events)[items]
         return in_test
 
@@ -165,6 +167,15 @@ class Split(Settings):
             return Window(cut, max(int(times.max()) + 1, cut)), None
         horizon = horizon or Timeline(earlier).horizon
         return Window(cut + fold * horizon, cut + (fold + 1) * horizon), horizon
+
+
+def _shuffled(count: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(np.arange(count, dtype=np.int32))
+
+
+@lru_cache(maxsize=2)  # every fold of a dataset needs the same numbers
+def _fold_numbers(n_pairs: int, folds: int, seed: int) -> np.ndarray:
+    return (_shuffled(n_pairs, seed) % folds).astype(np.min_scalar_type(folds))
 
 
 def _last_rows(events: Events) -> np.ndarray:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from sklearn.metrics import mean_absolute_error, ndcg_score, roc_auc_score, root_mean_squared_error
 
+from cf4cf_cli.algorithms.ranking.popularity import Popularity
 from cf4cf_cli.algorithms.top_items import NO_ITEM, TieOrder, top_items
 from cf4cf_cli.baselevel import metrics
 from cf4cf_cli.baselevel.estimates import UserScores
@@ -100,6 +101,17 @@ def test_metrics_with_a_cutoff_score_the_lists_that_are_delivered(table):
         assert metrics.terms(name, evaluate(recommender, fold)) == pytest.approx(
             [user[name] for user in expected]
         ), name
+
+
+@given(st.lists(users, min_size=1, max_size=4))
+def test_the_fallback_is_ranked_as_a_model_with_the_same_scores_would_be(table):
+    scores, roles = np.moveaxis(np.array(table), -1, 0)
+    fold, common = fold_of(roles, list_length=3), np.float32(np.append(scores[0], 0))
+    model = SimpleNamespace(score_histories=lambda histories: np.tile(common, (histories.n_users, 1)))
+    found, expected = (
+        evaluate(Recommender(None, it, fold.train, common), fold) for it in (Popularity(common), model)
+    )
+    np.testing.assert_equal(found._asdict(), expected._asdict())
 
 
 @given(st.integers(0, 10**6), st.integers(1, 12))

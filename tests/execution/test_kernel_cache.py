@@ -106,17 +106,17 @@ class Recorder(event.Listener):
 
 event.register("numba:compile", Recorder())
 with JobRunner(2) as runner:
-    runner.prepare(map(Configuration.model_validate, ["MostPopular", "Trending", "EASE"]))
+    runner.prepare(map(Configuration.model_validate, ["BuyAgain", "EASE", "BuyAgain"]))
 """
 
 
 def test_workers_compile_different_kernels_side_by_side_and_each_once(tmp_path):
-    names = ["_add_upper_products", "_count_rivals", "_exclude_if_finite", "_mirror_upper"]
+    names = ["_add_upper_products", "_count_rivals", "_mirror_upper"]
     environment = with_this_package() | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", PREPARE, *names], cwd=tmp_path, env=environment, check=True)
     compiled = [line.split() for line in (tmp_path / "compiled").read_text().splitlines()]
     assert sorted(name for name, _ in compiled) == names
-    assert dict(compiled)["_add_upper_products"] != dict(compiled)["_exclude_if_finite"]
+    assert dict(compiled)["_add_upper_products"] != dict(compiled)["_count_rivals"]
 
 
 def call_without_room():

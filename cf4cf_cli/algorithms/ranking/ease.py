@@ -1,6 +1,6 @@
 """Regression of each item on the others, and EASE, which solves it in the smaller of its two forms."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -27,18 +27,20 @@ class ItemForm:
     half_life: str | float | None = None  # of the items in a history
 
     def score_histories(self, histories: Histories) -> np.ndarray:
-        sources = histories.recency(self.half_life)
-        is_whole = np.array_equal(self.fitted_items, np.arange(histories.n_items))
-        if not is_whole:
-            sources = sources[:, self.fitted_items]
-        if spares_kernels(histories.matrix.shape):
-            scores = np.zeros(histories.matrix.shape, np.float32)
-            scores[:, self.fitted_items] = sources @ self.weights
-            return scores
-        from cf4cf_cli.algorithms.ranking.products import dense_product, spread_columns
+        if histories.n_users and not spares_kernels(histories.matrix.shape):
+            return next(self.score_blocks(histories, histories.n_users))
+        scores = np.zeros(histories.matrix.shape, np.float32)
+        scores[:, self.fitted_items] = histories.recency(self.half_life)[:, self.fitted_items] @ self.weights
+        return scores
 
-        scores = dense_product(sources, self.weights)
-        return scores if is_whole else spread_columns(scores, self.fitted_items, histories.n_items)
+    def score_blocks(self, histories: Histories, size: int) -> Iterator[np.ndarray]:
+        from cf4cf_cli.algorithms.ranking.products import product_blocks, spread_columns
+
+        sources, items = histories.recency(self.half_life), self.fitted_items.astype(np.uint32)
+        if np.array_equal(items, np.arange(histories.n_items)):
+            return product_blocks(sources, self.weights, size)
+        blocks = product_blocks(sources[:, items], self.weights, size)
+        return (spread_columns(block, items, histories.n_items) for block in blocks)
 
 
 @dataclass(frozen=True)

@@ -27,27 +27,25 @@ def arrays(matrix: csr_matrix) -> Csr:
 
 def dense_product(left: csr_matrix, right: csr_matrix | np.ndarray) -> np.ndarray:
     """`left @ right`, as a dense array."""
-    product = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    if isinstance(right, np.ndarray):
-        _add_dense_rows(arrays(left), np.ascontiguousarray(right), product)
-    else:
-        _add_sparse_rows(arrays(left), arrays(right), product)
-    return product
+    blocks = product_blocks(left, right, left.shape[0] + 1)
+    return next(blocks, np.zeros((0, right.shape[1]), np.float32))
 
 
-def product_blocks(left: csr_matrix, right: csr_matrix, size: int) -> Iterator[np.ndarray]:
+def product_blocks(left: csr_matrix, right: csr_matrix | np.ndarray, size: int) -> Iterator[np.ndarray]:
     """`dense_product`, `size` rows at a time, without the cost of slicing a sparse matrix."""
-    (starts, *entries), right_arrays = arrays(left), arrays(right)
+    starts, columns, values = arrays(left)
+    add_rows: Any = _add_dense_rows if isinstance(right, np.ndarray) else _add_sparse_rows
+    operand = np.ascontiguousarray(right) if isinstance(right, np.ndarray) else arrays(right)
     for first in range(0, left.shape[0], size):
         product = np.zeros((min(size, left.shape[0] - first), right.shape[1]), np.float32)
-        _add_sparse_rows((starts[first:], entries[0], entries[1]), right_arrays, product)
+        add_rows((starts[first:], columns, values), operand, product)
         yield product
 
 
 def spread_columns(block: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
     """A block of this `width`, with these `columns` taken from `block` and zeros elsewhere."""
     wide = np.zeros((len(block), width), np.float32)
-    _copy_columns(block, columns.astype(np.uint32), wide)
+    _copy_columns(block, columns.astype(np.uint32, copy=False), wide)
     return wide
 
 
