@@ -15,6 +15,7 @@ from cf4cf_cli.baselevel.folds import Fold, is_excluded
 from cf4cf_cli.baselevel.outcomes import UNLISTED, Ranks, RunResult
 from cf4cf_cli.datasets.events import Events, recoding
 from cf4cf_cli.datasets.reading import find_id_column, normalize_ids
+from cf4cf_cli.datasets.reading.cells import to_arrow
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.serving.audience import codes_of
 from cf4cf_cli.wording import counted
@@ -120,7 +121,8 @@ class OutsideLists:
             runs.append(run)
             without_list, seen = without_list + run.test_users - len(np.unique(listed[0])), seen + had
         unknown_users, unknown_items = (
-            pc.unique(ids.filter(codes < 0)) for ids, codes in ((self.users, users), (self.items, items))
+            pc.unique(ids.take(to_arrow(np.flatnonzero(codes < 0))))
+            for ids, codes in ((self.users, users), (self.items, items))
         )
         examples = (ids[:_EXAMPLES].to_pylist() for ids in (unknown_users, unknown_items))
         return runs, ListCheck(

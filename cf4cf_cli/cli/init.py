@@ -44,7 +44,7 @@ baselevel:
   algorithms:
 {algorithms}
     # - {{name: EASE-500, use: EASE, params: {{regularization: 500}}}}
-  metrics: [ndcg@10, auc]
+  metrics: [ndcg@10, {second_metric}]
   split: {split}
   positives: liked  # ratings above the middle of the scale; or all, or a least rating
 
@@ -144,11 +144,16 @@ def _write(config: Output, name: str, datasets: list[_Dataset]) -> None:
     kinds = {it.split for it in datasets}
     split = "temporal" if "temporal" in kinds else kinds.pop()
     lines = "\n".join(it.lines for it in datasets)
-    algorithms = "\n".join(
-        f"    - {it}" for it in (_UNDATED_ALGORITHMS if split == "kfold" else _DATED_ALGORITHMS)
+    # A blend orders only the top of each list, which AUC would hold against it.
+    algorithms, metric = (
+        (_UNDATED_ALGORITHMS, "auc") if split == "kfold" else (_DATED_ALGORITHMS, "recall@10")
     )
     text = _TEMPLATE.format(
-        name=_flow([name])[1:-1], datasets=lines, algorithms=algorithms, split=_SPLITS[split]
+        name=_flow([name])[1:-1],
+        datasets=lines,
+        algorithms="\n".join(f"    - {it}" for it in algorithms),
+        second_metric=metric,
+        split=_SPLITS[split],
     )
     with config.writing() as draft:
         draft.write_text(text, encoding="utf-8")

@@ -262,7 +262,8 @@ def _runs(study: StudyView) -> list[str]:
     for happened, rows in (
         ("failed", runs[runs["status"] == "failed"]),
         ("had to be skipped", runs[runs["status"] == "skipped"]),
-        ("came with a note from the model", runs[runs["note"] != ""]),
+        # A model that reports what it learnt, as a blend does, sums that up in its note, which is no limit.
+        ("came with a note from the model", runs[(runs["note"] != "") & (runs["learnt"] == "")]),
     ):
         if len(rows):
             algorithms, datasets = (listed(rows[name].unique(), most=3) for name in ("algorithm", "dataset"))

@@ -30,7 +30,7 @@ _OPTIONAL: dict[str, dict[str, Any]] = {
     "datasets": dict.fromkeys(("users", "items", "ratings"), np.nan)
     | {"feedback": "", "credit": "", "generated": False, "protocol": "", "reading": ""},
     "baselevel": dict.fromkeys(("standard_error", "new_users_value", "returning_users_value"), np.nan),
-    "runs": dict.fromkeys(("reason", "note", "test_start", "test_end"), "")
+    "runs": dict.fromkeys(("reason", "note", "learnt", "test_start", "test_end"), "")
     | dict.fromkeys(("test_users", "cold_users"), np.nan),
     "comparisons": {"families": 0},
 }

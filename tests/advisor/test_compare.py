@@ -1,6 +1,8 @@
 """`compare`, against a plain pandas version."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 from scipy import stats
 
 import cf4cf_cli
+from tests.helpers import with_this_package
 
 CUT = "2020-11-01T03:00+03:00"
 
@@ -113,6 +116,16 @@ def test_bad_lists_exit_2_with_the_remedy(cf4cf, files, monkeypatch, content, wo
     files[0].with_name("lists.csv").write_text(content, "latin-1")
     cut = [] if "--time-column" in words else ["--cut", CUT]
     assert message in cf4cf("compare", "orders.csv", "lists.csv", *cut, *words, status=2).stderr
+
+
+def test_comparing_files_does_not_load_pandas(files):
+    script = (
+        "import sys; from cf4cf_cli.cli.main import main; main(standalone_mode=False); "
+        "sys.exit('pandas' in sys.modules)"
+    )
+    words = [sys.executable, "-c", script, "compare", *files, "--cut", "2020-11-01", "--use", "Trending"]
+    done = subprocess.run(words, capture_output=True, text=True, env=with_this_package())
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_moment_of_lists_is_never_guessed(cf4cf, files):

@@ -58,8 +58,9 @@ def test_a_name_can_be_given():
 def test_the_split_suits_the_file_and_runs(name, kind, folds):
     cf4cf("init", f"{name}.csv")
     assert study() == (kind, [name])
-    algorithms = {it.use for it in load_config(Path("study.yaml")).baselevel.algorithms}
-    assert ({"Trending", "Blend"} <= algorithms) == (kind != "kfold")
+    settings = load_config(Path("study.yaml")).baselevel
+    uses_time = {"Trending", "Blend"} <= {it.use for it in settings.algorithms}
+    assert (uses_time, "auc" in settings.metrics) == (kind != "kfold", kind == "kfold")
     options = ("-c", "study.yaml", "--set", "baselevel.algorithms=MostPopular")
     for stage in "fetch", "baselevel":
         cf4cf(stage, *options)

@@ -112,6 +112,14 @@ def test_generated_data_is_labelled(small_study):
     assert warning(False) == ""
 
 
+def test_what_a_blend_learnt_is_not_listed_as_a_limit(small_study):
+    def limits(learnt):
+        runs = small_study["runs"].assign(note="leans on what is trending (100%)", learnt=learnt)
+        return " ".join(caveats(StudyView(small_study | {"runs": runs})))
+
+    assert "came with a note" in limits("") and "came with a note" not in limits('{"trend": 1}')
+
+
 def test_failures_skips_and_model_notes_are_all_told(small_study):
     table = small_study["runs"].copy()
     table.loc[:1, ["status", "reason"]] = "failed", "out of time"
