@@ -11,13 +11,13 @@ from cf4cf_cli.advisor.advisor import Advisor
 from cf4cf_cli.advisor.outside_lists import OutsideLists
 from cf4cf_cli.advisor.request import Request, TestRequest
 from cf4cf_cli.datasets.reading import ReadOptions, read_frame
+from cf4cf_cli.errors import InputError
 from cf4cf_cli.serving.model import Model
 from cf4cf_cli.serving.settings import parse_use
 from cf4cf_cli.settings import checked
 
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
 Algorithm = str | Path | dict[str, Any] | Advice | Model
 
@@ -51,19 +51,23 @@ def compare(
     read_options = _pop_read_options(options)
     request = checked(TestRequest, options)
     named = {} if lists is None else lists if isinstance(lists, Mapping) else {"lists": lists}
-    outside = [
-        OutsideLists.from_table(_as_text(table), name, f"the frame '{name}'") for name, table in named.items()
-    ]
+    outside = [_outside_lists(name, table) for name, table in named.items()]
     uses = [parse_use(it) for it in (use if isinstance(use, list | tuple) else [use])]
     reading = read_frame(frame, comparison.read_options_for(uses, read_options))
     return comparison.compare(reading.events, outside, uses, request, reading.describe())
 
 
-def _as_text(frame: "pd.DataFrame") -> "pa.Table":
+def _outside_lists(name: str, frame: "pd.DataFrame") -> OutsideLists:
+    import pandas as pd
     import pyarrow as pa
 
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"'{name}' is a {type(frame).__name__}; give lists as a DataFrame, or several in a dict by name"
+        )
     columns = [pa.array(column.astype("string").fillna(""), pa.string()) for _, column in frame.items()]
-    return pa.Table.from_arrays(columns, list(map(str, frame.columns)))
+    table = pa.Table.from_arrays(columns, list(map(str, frame.columns)))
+    return OutsideLists.from_table(table, name, f"the frame '{name}'")
 
 
 def _pop_read_options(options: dict[str, Any]) -> ReadOptions:

@@ -172,5 +172,7 @@ def test_one_test_user_is_never_beyond_noise_and_novelty_is_of_those_with_a_list
         cf4cf_cli.compare(it, hit, cut=CUT).results[0].metrics["novelty@10"] for it in (log, history)
     )
     assert alone.value == among_many.value > 0
+    with pytest.raises(ValueError, match="several in a dict by name"):
+        cf4cf_cli.compare(log, [hit, miss], cut=CUT)
     with pytest.raises(ValueError, match="no lists"):
         cf4cf_cli.compare(log, hit[:0], cut=CUT)

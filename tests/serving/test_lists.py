@@ -231,6 +231,13 @@ def test_the_number_of_cores_changes_no_model_and_no_list():
         assert cf4cf_cli.top_n(frame, name, jobs=1).equals(cf4cf_cli.top_n(frame, name, jobs=3))
 
 
+def test_the_functions_can_be_found_and_a_mistyped_option_gets_its_spelling(orders):
+    assert {"compare", "fit", "load", "recommend", "top_n"} <= set(dir(cf4cf_cli))
+    for typed, meant in ("include_seen", "exclude_seen"), ("user_colum", "user_column"):
+        with pytest.raises(ValueError, match=f"did you mean '{meant}'"):
+            cf4cf_cli.fit(orders, "Trending", **{typed: True})
+
+
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
