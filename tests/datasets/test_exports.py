@@ -248,6 +248,13 @@ def test_stars_under_the_heading_item_are_refused_until_the_column_is_chosen(rea
     assert read(text, item_column="item").events.n_items == 5
 
 
+def test_a_third_column_of_ids_is_not_just_offered_as_values(read):
+    text = " / ".join(f"o{n // 2},u{n // 4},i{n % 17}" for n in range(60))
+    with pytest.raises(InputError, match=r"ids are there, set --user-column.*--item-column"):
+        read(text)
+    assert read(text, user_column=2, item_column=3, value_column="none").events.shape == (15, 17, 60)
+
+
 def test_ten_stars_without_a_header_are_not_items(read):
     with pytest.raises(InputError, match="like ratings"):
         read(" / ".join(f"{n % 13},{n % 10 + 1}" for n in range(60)))

@@ -116,7 +116,7 @@ def test_what_may_be_a_list_or_one_id_needs_the_option(read):
     assert read(text, item_separator="|").rows == 2 * read(text, item_separator="none").rows == 2 * len(PAIRS)
 
 
-@pytest.mark.parametrize("mark", [" ", "/", " & ", ":", "-"])
+@pytest.mark.parametrize("mark", [" ", "/", " & ", ":", "-", "~", " -> ", "、"])
 def test_cells_that_never_repeat_while_their_words_do_are_not_taken_for_items(read, mark):
     rng, words = np.random.default_rng(1), [a + b for a in "bcdfghjk" for b in "aeiou"]
     baskets = [rng.choice(words, user % 5 + 2, replace=False) for user in range(50)]
@@ -124,7 +124,23 @@ def test_cells_that_never_repeat_while_their_words_do_are_not_taken_for_items(re
     with pytest.raises(InputError, match="one item or a list") as error:
         read(text)
     advised = str(error.value).split("'")[3]
-    assert read(text, item_separator=advised).rows == sum(map(len, baskets))
+    reading = read(text, item_separator=advised)
+    assert reading.rows == sum(map(len, baskets)) and set(reading.item_ids.to_pylist()) <= set(words)
+
+
+def test_a_few_lists_among_single_items_are_split(read):
+    text = "user,item\n" + "".join(f"{n % 7},{n % 90}\n" for n in range(200)) + "1,3|4\n2,5|6\n3,7|8"
+    assert read(text).events.n_items == 90
+
+
+def test_lists_that_numpy_cut_short_are_refused(read):
+    with pytest.raises(InputError, match="cut short"):
+        read(FORMS["numpy arrays"] + "\n99,[1 2 3 ... 7 8 9]")
+
+
+def test_ids_too_long_for_single_precision_are_refused(read):
+    with pytest.raises(InputError, match="rounded"):
+        read(parquet(user=pa.array([1e8 + 1, 1e8 + 2], pa.float32()), item=["x", "y"]))
 
 
 @pytest.mark.parametrize("element", ["({}, 3)", "{{'sku': {}, 'qty': 1}}"])
@@ -145,7 +161,10 @@ def test_times_written_as_digits(read, stamp):
     assert set(times.astype("datetime64[us]").tolist()) == {datetime(2023, 11, 1, 12, 30)}
 
 
-@pytest.mark.parametrize("row", ["?,1,paid", "Walk-in,1,paid", "[deleted],1,paid", "99,1,Payment failed"])
+@pytest.mark.parametrize(
+    "row",
+    ["#REF!,1,paid", "1,#N/A,paid", "?,1,paid", "Walk-in,1,paid", "[deleted],1,paid", "99,1,Payment failed"],
+)
 def test_rows_of_nobody_and_failed_orders_are_left_out(read, pairs, row):
     rows = ["customer,item,status", *(f"{user},{item},paid" for user, item in PAIRS), *[row] * 20]
     assert set(pairs(read("\n".join(rows)))) == TEXTS

@@ -289,6 +289,14 @@ def test_times(read, cells, expected):
     assert times.tolist() == np.array(expected, "datetime64[us]").astype(np.int64).tolist()
 
 
+def test_dates_as_digits_in_another_order_need_their_format(read):
+    text = "user,item,date / a,x,31012024 / b,x,01022024"
+    with pytest.raises(InputError, match=r"no dates of a known form; set --date-format.*--time-column"):
+        read(text)
+    assert np.diff(read(text, date_format="%d%m%Y").events.times) == 24 * 3600 * 10**6
+    assert read(text, time_column="date").events.times.tolist() == [31012024 * 10**6, 1022024 * 10**6]
+
+
 def test_doubtful_and_bad_times(read):
     text = "a,x,01/02/2024 / b,x,03/02/2024"
     with pytest.raises(InputError, match="--date-format"):

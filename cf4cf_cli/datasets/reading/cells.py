@@ -92,15 +92,16 @@ def is_time(cell: str) -> bool:
 
 def cell_text(cell: object) -> str:
     """A typed cell as a text file would hold it."""
-    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) <= 2**53:
-        return str(int(cell))
+    if isinstance(cell, float | np.floating):
+        is_whole = cell.is_integer() and abs(float(cell)) <= 2 / float(np.finfo(type(cell)).eps)  # and exact
+        return str(int(cell)) if is_whole else "" if np.isnan(cell) else str(cell)
     if isinstance(cell, list | tuple | set | np.ndarray):
         return LIST_MARK.join(map(cell_text, cell))
     if isinstance(cell, bytes):
         text = cell.decode(errors="surrogateescape")
         is_text = text.isprintable() and text == text.strip()  # trimming would make one id of several
         return text if is_text else str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
-    return "" if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)) else str(cell)
+    return "" if cell is None else str(cell)
 
 
 def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

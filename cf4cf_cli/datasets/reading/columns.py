@@ -175,6 +175,8 @@ class Roles:
         among = f" ({' or '.join(it.label for it in candidates)}?)" if 0 < len(candidates) < 6 else ""
         remedy = f"set {option(f'{role}_column')} to its {'name' if header else 'number'}"
         remedy += f", or to '{NO_COLUMN}'" * (role in ("value", "time"))
+        if role == "value" and not header and any(it.could_be_ids() for it in candidates):
+            remedy += f"; if ids are there, set {option('user_column')} and {option('item_column')} too"
         if role == "user" and not candidates and names.best(header or [], names.ITEM):
             remedy += "; one person's own export has none, and the ratings of many are needed"
         if sum(it.is_numeric() for it in self.free[:10]) > 2:

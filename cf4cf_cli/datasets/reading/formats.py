@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -100,12 +101,13 @@ def _parquet_table(path: Path) -> Table:
     kinds = {field.name: str(field.type) for field in parts.schema if field.name != "__index_level_0__"}
     flat = (name for name, kind in kinds.items() if "struct<" not in kind and "map<" not in kind)
     header = [name for name in flat if "list<" not in kinds[name] or _is_wanted_list(name)]
-    first = parts.head(SAMPLE_ROWS, columns=header)
+    first = cache(lambda: parts.head(SAMPLE_ROWS, columns=header))  # not before the width is checked
 
     def sample(at: int) -> list[str]:
+        cells = first().column(at)
         with suppress(pa.ArrowException, OverflowError):  # an odd cell matters only if its column is used
-            return as_text(first.column(at)).to_pylist()
-        return [""] * len(first)
+            return as_text(cells).to_pylist()
+        return [""] * len(cells)
 
     def load(wanted: Sequence[int]) -> list[pa.ChunkedArray]:
         return parts.to_table(columns=[header[at] for at in wanted]).columns

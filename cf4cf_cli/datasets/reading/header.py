@@ -114,9 +114,11 @@ def _is_header(first: list[str], body: list[list[str]], wide: bool) -> bool:
     """Whether a row holds names, unlike the rows below it."""
     if wide and not first[0].strip() and all(cell.strip() for cell in first[1:]):
         return all(row[0].strip() for row in body)  # the empty corner of a labelled matrix
-    if len(first) == 1 or (not wide and any(is_number(cell) or is_time(cell) for cell in first)):
-        return len(first) == 1 and (names.is_heading(first[0]) or bool(names.best(first, names.ITEM[:1])))
-    columns = [Counter(column) for column in zip(first[:MAX_COLUMNS], *body, strict=False)]
+    if len(first := first[:MAX_COLUMNS]) == 1:
+        return names.is_heading(first[0]) or bool(names.best(first, names.ITEM[:1]))
+    if not wide and any(is_number(cell) or is_time(cell) for cell in first):
+        return False
+    columns = [Counter(column) for column in zip(first, *body, strict=False)]
     for cell, column in zip(first, columns, strict=False):
         below = [other for other in column.elements() if other != cell and not is_blank(other)]
         if below and column[cell] == 1 and not is_blank(cell) and not is_number(cell):

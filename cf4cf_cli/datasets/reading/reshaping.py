@@ -1,6 +1,7 @@
 """Forms with many items in a row, a wide matrix and lists in cells, as one row for each item."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,6 @@ from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError
 
 _LIST_MARKS = "|;,\n\t"
-_ID_MARKS = "/+^>:&#_-"  # these are more common inside one id than between two
 _NAMED_MARKS = {"space": " ", "tab": "\t", "newline": "\n"}
 _PRINTED = r"(?s:\[.*\]|\{.*\}|c?\(.*\))"
 _GAP = "nan|NaN|None|null|NULL|NA|<NA>"  # as Python, R and databases print a missing list or element
@@ -67,6 +67,8 @@ def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categor
     elements, remedy = encode(lists.flatten()), "rewrite it with a row for each item"
     if matching(elements.texts, r"^[\w-]+:\d(\.\d+)?$|^\d+ ?[x×] | [x×] ?\d+$").mean() > 0.9:
         raise InputError(f"lists items with values, such as '{excerpt(elements.text(0))}'; {remedy}")
+    if is_printed and elements.equals("...").any():
+        raise InputError(f"has lists that were cut short with '...' when they were printed; {remedy}")
     if (is_cut := matching(elements.texts, r"[\[({][^\])}]*$")).mean() > 0.1:
         piece = excerpt(elements.texts[int(is_cut.argmax())].as_py())
         raise InputError(f"has lists that split inside brackets, as at '{piece}'; {remedy}")
@@ -90,13 +92,17 @@ def _printed_list(text: str, bare: str) -> list[str]:
 def _separator(items: Categorical, title: str) -> str | None:
     """In lists, what comes later in one cell comes first in another. In names and codes it seldom does."""
     some, is_plural = items.texts[:20_000].to_pylist(), names.is_item_list(title)
-    is_varied = _is_varied(items, title)
-    for mark in filter("".join(some).__contains__, _LIST_MARKS + _ID_MARKS * is_varied + " "):
+    is_varied, joined = _is_varied(items, title), " ".join(some)
+    # Other marks are more common inside one id than between two.
+    others = [mark for mark, _ in Counter(re.findall(r"[^\w\s]+|_", joined)).most_common(3 * is_varied)]
+    for mark in filter(joined.__contains__, [*_LIST_MARKS, *others, " "]):
         lists = list(filter(None, ([it.strip() for it in cell.split(mark) if it.strip()] for cell in some)))
-        if sum(len(parts) > 1 for parts in lists) < max(1 if is_plural else 3, len(lists) / 10):
+        if (n_long := sum(len(parts) > 1 for parts in lists)) < (1 if is_plural else 3):
             continue
         firsts, later = {parts[0] for parts in lists}, [part for parts in lists for part in parts[1:]]
         recurring, n_lengths = np.mean([part in firsts for part in later]), len(set(map(len, lists)))
+        if n_long < len(lists) / 10 and (recurring < 0.9 or mark not in _LIST_MARKS):
+            continue  # a few names, such as `Paris, Texas`
         are_codes = all(map(cells.is_code, [*firsts, *later]))
         is_usual = mark in _LIST_MARKS or (is_plural and mark in "/+ ") or (mark == " " and are_codes)
         if not is_usual and mark != " " and n_lengths < 3:

@@ -17,7 +17,7 @@ from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, refuse_unde
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
-_NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}|-1|\\n|#n/a"
+_NOBODY = r"guest|anonymous|unknown|undefined|\(not set\)|\(none\)|0{8}(-0{4}){3}-0{12}|-1|\\n|#n/a|#\w+!"
 _SUSPECT = (
     rf"(?i)^({_NOBODY}|null|none|nan|<na>|n/?a|-|\?|0+|9{{4,}}|-9+|\(blank\)|\[?deleted\]?"
     r"|(guest|anon|anonymous|walk.?in)(.?user|.?customer)?)$"
@@ -52,7 +52,10 @@ class Rows:
         self._filter_ids()
         self.values = coded[self.roles["value"]] if "value" in self.roles else None
         self.levels = self._filter_values(self.values) if self.values else np.zeros(0)  # by the values' codes
-        self._filter_times()
+        if "time" in self.roles:
+            self._filter_times(self.roles["time"])
+        elif options.since:
+            raise table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
 
     def leave_out(self, rows: np.ndarray, reason: str) -> None:
         if rows.any():
@@ -154,19 +157,22 @@ class Rows:
         self.refuse(is_bad, "a value that is not a number", values.text, remedy, are_gaps)
         return levels
 
-    def _filter_times(self) -> None:
+    def _filter_times(self, time: Column) -> None:
         def cell(row: int) -> str:
-            return cells.encode(*self.table.load([self.roles["time"].at])).text(self._source(row))
+            return cells.encode(*self.table.load([time.at])).text(self._source(row))
 
         since, untimed = self.options.since, f"set {option('time_column')} to '{NO_COLUMN}'"
-        if self.times is not None:
-            remedy = f"set {option('date_format')}, or {untimed}"
-            self.refuse(self.times == times.NO_TIME, "no readable time", cell, remedy)
-            if since:
-                self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
-            self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)
-        elif since:
-            raise self.table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
+        remedy = f"set {option('date_format')}, or {untimed}"
+        self.refuse(self.times == times.NO_TIME, "no readable time", cell, remedy)
+        is_dated = names.best([time.title], names.TIME[1:2]) and not self.options.time_column
+        if is_dated and time.is_numeric() and 0 < self.times.max(initial=0) < times.YEAR:
+            raise self.table.puzzle(
+                f"the numbers in {time.label} are no dates of a known form; set {option('date_format')}, "
+                f"such as '%d%m%Y' or, if they count from a start of their own, {option('time_column')} to it"
+            )
+        if since:
+            self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
+        self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)
 
 
 def _placeholders(ids: Categorical, role: str, title: str) -> Iterator[str]:
@@ -179,7 +185,7 @@ def _placeholders(ids: Categorical, role: str, title: str) -> Iterator[str]:
         text, limit = ids.texts[code].as_py(), max(10, 1.5 * rows[is_real].max())
         if not text.strip("0") and "customer" not in names.plain(title):  # most datasets number from 0
             limit *= 2 if role == "user" and is_real.sum() >= 20 else np.inf
-        elif (role == "user" or text[0] == "(") and re.fullmatch(_NOBODY, text.lower()):
+        elif (role == "user" or text[0] in "(#") and re.fullmatch(_NOBODY, text.lower()):
             limit = 0
         if rows[code] > limit:
             yield text

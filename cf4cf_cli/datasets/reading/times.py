@@ -17,7 +17,7 @@ NO_TIME = np.iinfo(np.int64).min  # numpy's NaT
 DATE_ORDERS = DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 _ONLY_DIGITS = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)\b")
 _DAY = 24 * 3600 * 10**6
-_YEAR = 365 * _DAY
+YEAR = 365 * _DAY
 _SPREADSHEET_1970 = 25569  # spreadsheets count days from the end of 1899
 _LATEST = 2e17  # in the year 8307
 _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, milliseconds or microseconds
@@ -52,12 +52,12 @@ def microseconds(column: pa.ChunkedArray, date_format: str | None) -> tuple[np.n
 
 def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """The times before 1990 or after 2089, such as 0 or 9999-12-31, if ten years part them from the rest."""
-    is_early, is_late = kept & (times < 20 * _YEAR), kept & (times > 120 * _YEAR)
+    is_early, is_late = kept & (times < 20 * YEAR), kept & (times > 120 * YEAR)
     is_odd = is_early | is_late
     if not is_odd.any() or not len(usual := times[kept & ~is_odd]):
         return np.zeros(len(times), bool)
-    is_early &= times[is_early].max(initial=NO_TIME) < usual.min() - 10 * _YEAR
-    return is_early | (is_late & (times[is_late].min(initial=2**62) > usual.max() + 10 * _YEAR))
+    is_early &= times[is_early].max(initial=NO_TIME) < usual.min() - 10 * YEAR
+    return is_early | (is_late & (times[is_late].min(initial=2**62) > usual.max() + 10 * YEAR))
 
 
 def _from_numbers(values: np.ndarray) -> np.ndarray:
