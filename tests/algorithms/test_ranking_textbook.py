@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import ElasticNet
 
-from cf4cf_cli.algorithms.ranking import inversion, least_squares, slim, triples
+from cf4cf_cli.algorithms.ranking import elastic_net, inversion, least_squares, slim, triples
 from cf4cf_cli.algorithms.registry import create
 from cf4cf_cli.threads import using_cores
 from tests.helpers import training_set_of
@@ -115,13 +115,14 @@ def test_rp3beta(dense, neighbours):
 
 
 @pytest.mark.parametrize("tabulated", [0, 5, 100])
-@pytest.mark.parametrize("damping", [0, 0.5])
-def test_slim_matches_scikit_learns_elastic_net(monkeypatch, tabulated, damping):
+@pytest.mark.parametrize(("users", "items", "damping"), [(60, 15, 0), (60, 15, 0.5), (6, 90, 0)])
+def test_slim_matches_scikit_learns_elastic_net(monkeypatch, tabulated, users, items, damping):
     monkeypatch.setattr(slim, "TABULATED_ITEMS", tabulated)
-    dense = (np.random.default_rng(0).random((60, 15)) < np.linspace(0.05, 0.5, 15)) * 1.0
+    monkeypatch.setattr(elastic_net, "_CHEAP_TO_RECOUNT", 0)
+    dense = (np.random.default_rng(0).random((users, items)) < np.linspace(0.05, 0.5, items)) * 1.0
     design = damped(dense, damping)
-    net = ElasticNet(alpha=5.5 / 60, l1_ratio=0.5 / 5.5, positive=True, fit_intercept=False, tol=1e-9)
-    weights = [net.fit(design * (np.arange(15) != item), design[:, item]).coef_.copy() for item in range(15)]
+    net = ElasticNet(alpha=5.5 / users, l1_ratio=0.5 / 5.5, positive=True, fit_intercept=False, tol=1e-9)
+    weights = [net.fit(design * (np.arange(items) != it), design[:, it]).coef_.copy() for it in range(items)]
     ours = scores("SLIM", dense, regularization=5, sparsity=0.5, user_damping=damping)
     assert np.allclose(ours, dense @ np.transpose(weights), atol=2e-3)
 

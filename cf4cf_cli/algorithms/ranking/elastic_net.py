@@ -14,10 +14,10 @@ def fit_weights(
     by_user: csr_matrix, neighbours: csr_matrix, table_size: int, l1: np.float32, l2: np.ndarray, epochs: int
 ) -> csr_matrix:
     """Source items × target items. `l2` is for each source."""
-    by_item, counts = by_user.T.tocsr(), np.diff(by_user.indptr)
-    paths = np.bincount(by_user.indices, np.repeat(counts, counts), by_item.shape[0])
+    by_item, lengths, n_items = by_user.T.tocsr(), np.diff(by_user.indptr), by_user.shape[1]
+    paths = np.bincount(by_user.indices, np.repeat(lengths, lengths), n_items)
     tabulated = np.argsort(-paths, kind="stable")[: min(table_size, np.sum(paths > _CHEAP_TO_RECOUNT))]
-    table_rows = np.full(len(paths), -1, np.int32)
+    table_rows = np.full(n_items, -1, np.int32)
     table_rows[tabulated] = np.arange(len(tabulated))
     weights = neighbours.copy()
     weights.data[:] = 0
@@ -25,7 +25,7 @@ def fit_weights(
     most = int(np.diff(weights.indptr).max()) + 1
     scratch = (
         np.empty((2, most), np.uint32),
-        np.zeros(len(counts), np.uint32),
+        np.zeros(n_items, np.uint32),
         np.empty((most, most), np.float32),
         np.zeros(most + 1, np.float32),
     )
