@@ -70,10 +70,7 @@ class Backtest:
             is_enough = count >= LEAST_TRIAL_WINDOWS and users >= ENOUGH_TRIAL_USERS
             if is_enough or (count and np.mean(times < window.start) < LEAST_TRAINING_SHARE):
                 break
-            count, users = (
-                count + 1,
-                users + _count(np.bincount(self.training.users[window.holds(times)])),
-            )
+            count, users = count + 1, users + _count(_is_tested(self.training, window))
         if count:
             return Split(kind="rolling", windows=count, horizon=show_period(self.horizon))
         # The training rows are shorter than one window, so the trials take what cut in time there is.
@@ -144,6 +141,13 @@ def _split_in_time(events: Events, request: TestRequest) -> Split:
     )
 
 
+def _is_tested(events: Events, window: Window) -> np.ndarray:
+    """For each user, whether they have a row in the window that could be a hit."""
+    assert events.times is not None
+    could_hit = window.holds(events.times) & (True if events.is_target is None else events.is_target)
+    return np.bincount(events.users[could_hit], minlength=events.n_users) > 0
+
+
 def _count(marks: np.ndarray) -> int:
     return int(np.count_nonzero(marks))
 
@@ -162,8 +166,8 @@ def _enough_windows(events: Events, latest: list[Window]) -> int:
             count and np.mean(events.times >= window.start) > MOST_TEST_SHARE
         ):
             break
-        is_active = np.bincount(events.users[window.holds(events.times)], minlength=events.n_users)[codes] > 0
-        count, returning = count + 1, returning + _count(is_active & (first_times < window.start))
+        is_returning = _is_tested(events, window)[codes] & (first_times < window.start)
+        count, returning = count + 1, returning + _count(is_returning)
     return count
 
 

@@ -232,3 +232,11 @@ def test_a_config_of_the_advice_is_fitted_as_it_was_tested(log):
 def test_a_short_test_of_a_large_log_is_not_blamed_on_the_data(log):
     advice = cf4cf_cli.recommend(log, horizon="1d", windows=1, selector="single-best")
     assert any(note.startswith(f"Only {advice.test_users} users had something") for note in advice.notes)
+
+
+def test_rare_targets_call_for_more_windows():
+    events = Recipe(users=6000, items=50, ratings=80_000, feedback="events", timed=True).generate()
+    rare = replace(events, is_target=np.arange(len(events)) % 200 == 0)
+    plain, targeted = (Backtest.plan(it, Request(), "ranking") for it in (events, rare))
+    assert plain.protocol.split.n_folds == 1 < targeted.protocol.split.n_folds
+    assert plain.trial_split(5).n_folds < targeted.trial_split(5).n_folds
