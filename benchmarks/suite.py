@@ -30,14 +30,14 @@ USUAL = {
     "penalties": Part(studies.penalties, ("filmtrust", "netease-playlists", "generated-1m-dense"), TINY),
     "backtest": Part(studies.backtest, DATED, TINY),
     "backtest-ease": Part(partial(studies.backtest, with_ease=True), DATED, TINY),
-    "lenskit": Part(studies.random_folds, ("filmtrust", "anime"), TINY),
-    "bpr": Part(ranking.compare_bpr, ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
+    "lenskit": Part(studies.random_folds, ("filmtrust", "movielens-small-2018"), TINY),
+    "bpr": Part(ranking.compare_bpr, SMALL_SPARSE_LARGE),
     "ials": Part(ranking.compare_ials, SMALL_SPARSE_LARGE),
     "ease": Part(ranking.compare_ease, SMALL_SPARSE_LARGE),
     "neighbours": Part(ranking.compare_neighbours, SMALL_SPARSE_LARGE),
     # netease-playlists has no ratings, so ciao-dvd is the sparse one here.
     "rating": Part(rating.compare, ("filmtrust", "ciao-dvd", "generated-5m")),
-    "evaluation": Part(ranking.compare_evaluation, ("anime", "amazon-sports", *SMALL_SPARSE_LARGE)),
+    "evaluation": Part(ranking.compare_evaluation, SMALL_SPARSE_LARGE),
     "paper": Part(ranking.paper_algorithms, ("amazon-digital-music",)),
     "startup": Part(commands.startup, ("",)),
     "commands": Part(commands.on_a_file, DATED, TINY),
@@ -72,7 +72,8 @@ PATH = click.Path(path_type=Path)
     "--dataset",
     "chosen",
     multiple=True,
-    help="A catalogue dataset, a generated shape or a file, in place of each part's own. It may be repeated.",
+    help="A catalogue dataset, a generated shape or a file, in place of each part's own; for `stages` and "
+    "`papers`, the name of a config. It may be repeated.",
 )
 @click.option("--mirror", type=PATH, envvar="CF4CF_MIRROR", help="A folder with the catalogue's files.")
 @click.option("--rectools", type=PATH, default=ROOT / ".peers/rectools/bin/python", help="RecTools' Python.")
