@@ -52,7 +52,7 @@ def backtest(data: Input, with_ease: bool = False) -> list[Timing]:
     path = data.write(rows)
     split = {"kind": "rolling", "windows": WINDOWS, "horizon": f"{hours}h", "cut": cut.isoformat()}
     script = [data.python("RecTools"), "-m", "benchmarks.peer_backtest", path, WINDOWS, hours]
-    work = "a rolling backtest of " + ("those and EASE" if with_ease else "four algorithms")
+    work = "a rolling backtest of " + ("five algorithms, with EASE" if with_ease else "four algorithms")
     return _compare(work, f"{WINDOWS} windows of {hours}h", path, models, split, "RecTools", script)
 
 
