@@ -21,6 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import numba
 from numba import extending
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from cf4cf_cli.hashing import digest
@@ -110,7 +111,9 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(Exception):
-            if loaded := super().load_overload(sig, target_context):
+            # numba would first load all of its compiler, which takes longer than many a fit.
+            rtsys.initialize(target_context)
+            if loaded := self._load_overload(sig, target_context):
                 return loaded
         if not _may_compile.get():
             raise _NotCached(Variant(self._kernel_name, sig))

@@ -13,7 +13,6 @@ from scipy.sparse import csr_matrix
 
 from cf4cf_cli.algorithms.adapters.calling import ByUser
 from cf4cf_cli.algorithms.base import FLOAT_BYTES
-from cf4cf_cli.algorithms.ranking.models import SparseProduct
 from cf4cf_cli.algorithms.ranking.popularity import Popularity
 from cf4cf_cli.algorithms.top_items import NO_ITEM, Lists, TieOrder, first_items, top_items
 from cf4cf_cli.algorithms.training import NEW, Histories, TrainingSet
@@ -76,12 +75,7 @@ class Recommender:
     def personal_score_blocks(self, histories: Histories) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """As `score_blocks`, without the histories that get the fallback."""
         for positions in _blocks(np.flatnonzero(self.is_personal(histories)), _OWN_BLOCK):
-            if hasattr(self.model, "score_blocks"):
-                size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
-                scores = self.model.score_blocks(histories.take(positions), size)
-                yield from zip(_blocks(positions, size), scores, strict=True)
-            else:
-                yield from self._personal_blocks(histories, positions)
+            yield from self._personal_blocks(histories, positions)
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """The ratings of pairs, from 1 to 5. A code may be `NEW`."""
@@ -109,11 +103,9 @@ class Recommender:
     def _personal_blocks(
         self, histories: Histories, positions: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        if isinstance(self.model, SparseProduct):
-            from cf4cf_cli.algorithms.ranking.products import product_blocks
-
+        if hasattr(self.model, "score_blocks"):
             size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
-            scores = product_blocks(*self.model.operands(histories.take(positions)), size)
+            scores = self.model.score_blocks(histories.take(positions), size)
             yield from zip(_blocks(positions, size), scores, strict=True)
         elif hasattr(self.model, "sparse_scores"):
             for many in _blocks(positions, _SPARSE_BLOCK):

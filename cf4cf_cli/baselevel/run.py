@@ -7,9 +7,8 @@ from itertools import islice
 from typing import cast
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from cf4cf_cli.algorithms.base import Algorithm, Task
+from cf4cf_cli.algorithms.base import Task
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.folds import Fold, prepare_fold
@@ -21,6 +20,7 @@ from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.splits import Split
 from cf4cf_cli.hashing import derive_seed
+from cf4cf_cli.threads import one_thread
 
 FOLD_BYTES_PER_RATING = 80
 MOST_WARM_UP_EPOCHS = 1000
@@ -51,7 +51,7 @@ def fit(train: TrainingSet, configuration: Configuration, seed: int) -> Recommen
     if configuration.tune:
         configuration = _tuned(train, configuration, seed)
     algorithm = configuration.algorithm
-    with _thread_pools(type(algorithm)).limit(limits=1):
+    with one_thread():
         model = algorithm.fit(train, derive_seed(seed, configuration.use, algorithm.parameters()))
     if algorithm.task == "rating":
         return Recommender(configuration, model, train, None)
@@ -90,7 +90,6 @@ def warm_up(configuration: Configuration) -> None:
         _warmed_up.add(name)
     finally:
         _toy_fold(algorithm.task).train.forget()
-        _thread_pools.cache_clear()  # the fit may have loaded another BLAS
 
 
 @cache
@@ -100,20 +99,14 @@ def _toy_fold(task: Task) -> Fold:
     return prepare_fold(events, protocol, 0, 0)
 
 
-@cache
-def _thread_pools(_loaded_for: type[Algorithm]) -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def _fit_and_evaluate(fold: Fold, configuration: Configuration) -> RunResult:
     from cf4cf_cli.baselevel.evaluation import evaluate  # it loads numba, which a fit may not need
 
-    pools = _thread_pools(type(configuration.algorithm))
-    start = time.process_time()
-    with fold.train.borrowing() as borrowed:
-        recommender = fit(fold.train, configuration, fold.seed)
-    fitted = time.process_time()
-    with pools.limit(limits=1):
+    with one_thread():
+        start = time.process_time()
+        with fold.train.borrowing() as borrowed:
+            recommender = fit(fold.train, configuration, fold.seed)
+        fitted = time.process_time()
         outcome = evaluate(recommender, fold)
     chosen = {
         key: value

@@ -147,6 +147,7 @@ class LazyGroup(click.Group):
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(20_000)  # imports and the compiler make many objects, and little garbage
         try:
             with interruptible():
                 return super().invoke(ctx)

@@ -18,6 +18,7 @@ from cf4cf_cli.datasets.events import Shape
 from cf4cf_cli.execution.prepared import Prepared
 from cf4cf_cli.execution.worker import Limits, Meter
 from cf4cf_cli.hashing import digest
+from cf4cf_cli.threads import one_thread
 
 if TYPE_CHECKING:
     from cf4cf_cli.baselevel.folds import Fold
@@ -134,7 +135,7 @@ def _checked_configuration(job: Job) -> Configuration:
 
 def score(names: Iterable[str], outcome: Outcome) -> dict[str, list[float]]:
     """Each metric's value and standard error, and its values for the new and for the returning users."""
-    with _thread_pools().limit(limits=1):  # sums must not depend on the number of cores
+    with one_thread():
         by_user = {name: estimates.UserScores.of(name, [outcome]) for name in names}
         return {
             name: [it.value, it.standard_error, it.among(it.is_new).value, it.among(~it.is_new).value]
@@ -142,13 +143,6 @@ def score(names: Iterable[str], outcome: Outcome) -> dict[str, list[float]]:
             else [it.value, it.standard_error, np.nan, np.nan]
             for name, it in by_user.items()
         }
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 @cache

@@ -21,6 +21,7 @@ from cf4cf_cli.study.plan import PlannedRun
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 # Given a title, the steps done and their total, it yields a function to call after each further step.
 Tracker = Callable[[str, int, int], AbstractContextManager[Callable[[], object]]]
@@ -79,7 +80,7 @@ class Study:
         with lock.holding(self.store), closing(self.executor):
             yield
 
-    def write(self, name: str, table: "pd.DataFrame") -> str:
+    def write(self, name: str, table: "pd.DataFrame | pa.Table") -> str:
         path = self.folder / f"{name}.parquet"
         if path.exists() and path.name not in self.manifest.checksums and not is_table(path):
             raise InputError(f"{path} is not a study's table, and the study has one of that name; move it")

@@ -1,5 +1,6 @@
 """Fitted models that several algorithms share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -165,6 +166,11 @@ class SparseProduct:
         from cf4cf_cli.algorithms.ranking.products import dense_product
 
         return dense_product(*self.operands(histories))
+
+    def score_blocks(self, histories: Histories, size: int) -> Iterator[np.ndarray]:
+        from cf4cf_cli.algorithms.ranking.products import product_blocks
+
+        return product_blocks(*self.operands(histories), size)
 
     def sparse_scores(self, histories: Histories) -> csr_matrix:
         left, right = self.operands(histories)

@@ -13,12 +13,25 @@ from cf4cf_cli.execution.prepared import ABOUT, Prepared, source_stamps
 from cf4cf_cli.files import write_json
 from cf4cf_cli.hashing import digest
 from cf4cf_cli.study import published
-from cf4cf_cli.study.artifacts import is_table, read_table
+from cf4cf_cli.study.artifacts import is_table, read_table, table_of
 from cf4cf_cli.study.folder import require_outside
 from cf4cf_cli.study.stages.base import Stage
 from cf4cf_cli.study.study import Study
 
 log = logging.getLogger(__name__)
+
+_COLUMNS = {
+    "dataset": "str",
+    "family": "str",
+    "users": "int64",
+    "items": "int64",
+    "ratings": "int64",
+    "feedback": "str",
+    "generated": "bool",
+    "credit": "str",
+    "reading": "str",
+    "protocol": "str",
+}
 
 
 class Fetch(Stage):
@@ -35,8 +48,6 @@ class Fetch(Stage):
         return not all(find_prepared(study).values())
 
     def make(self, study: Study) -> list[str]:
-        import pandas as pd
-
         options = study.options
         require_outside(study.folder, _input_files(study))
         if study.config.tables:
@@ -46,7 +57,8 @@ class Fetch(Stage):
             )
             return [study.write(name, table) for name, table in vars(tables).items() if table is not None]
         _prepare_all(study)
-        return [study.write("datasets", pd.DataFrame(_rows(study)))]
+        rows = [tuple(row[name] for name in _COLUMNS) for row in _rows(study)]
+        return [study.write("datasets", table_of(rows, _COLUMNS))]
 
 
 def find_prepared(study: Study) -> dict[str, Prepared | None]:

@@ -19,6 +19,7 @@ from cf4cf_cli.execution.run_store import Stored
 from cf4cf_cli.execution.scheduler import Scheduler, group_by_fold
 from cf4cf_cli.execution.worker import Limits
 from cf4cf_cli.study import lock
+from cf4cf_cli.study.artifacts import table_of
 from cf4cf_cli.study.config import StudyConfig
 from cf4cf_cli.study.forecast import Forecast
 from cf4cf_cli.study.plan import plan_runs
@@ -28,7 +29,7 @@ from cf4cf_cli.study.study import Study
 from cf4cf_cli.wording import counted
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pyarrow as pa
 
 log = logging.getLogger(__name__)
 
@@ -136,7 +137,7 @@ class Scoring(Stage):
                 if not left[run.dataset]:
                     log.debug("%s: %s is done; %s left", self.name, run.dataset, counted(left.total(), "run"))
 
-    def _scores(self, study: Study) -> "pd.DataFrame":
+    def _scores(self, study: Study) -> "pa.Table":
         metrics = study.config.baselevel.metrics
         rows = []
         for run, record in self.finished(study):
@@ -146,7 +147,7 @@ class Scoring(Stage):
             if missing := [name for name in metrics if name not in scores]:
                 scores = scores | score(missing, study.runs.outcome(run.key))
             rows += [(run.dataset, run.configuration.name, run.fold, name, *scores[name]) for name in metrics]
-        return _table(rows, SCORE_COLUMNS)
+        return table_of(rows, SCORE_COLUMNS)
 
 
 BASELEVEL = Scoring("baselevel", "baselevel", sampled=False)
@@ -179,7 +180,7 @@ def _deserves_another_try(record: RunResult, study: Study) -> bool:
     return record.limit is not None and getattr(_limits(study), str(record.cause)) > record.limit
 
 
-def _runs_table(study: Study) -> "pd.DataFrame":
+def _runs_table(study: Study) -> "pa.Table":
     rows = [
         (
             stage.name,
@@ -194,10 +195,4 @@ def _runs_table(study: Study) -> "pd.DataFrame":
         for stage in SCORING_STAGES
         for run, record in stage.finished(study)
     ]
-    return _table(rows, RUN_COLUMNS)
-
-
-def _table(rows: list[tuple[Any, ...]], columns: dict[str, str]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    return table_of(rows, RUN_COLUMNS)
