@@ -183,6 +183,10 @@ def test_nul_bytes_in_an_unused_column_and_in_unmarked_utf16(read, pairs):
     assert set(pairs(read(content, encoding="utf-16-le"))) == {("Иван1", "чай"), ("Иван2", "мёд")}
 
 
+def test_a_nul_byte_does_not_stop_the_choice_between_separators(read, pairs):
+    assert set(pairs(read('user\titem\tnote / a\tx\t"ok" / b\ty\tso\0so'))) == {("a", "x"), ("b", "y")}
+
+
 def test_an_unquoted_name_alone_in_its_list_stays_whole(read):
     reading = read('user,items / a,"[red tea, jam]" / b,[red tea]')
     assert reading.item_ids.to_pylist() == ["jam", "red tea"]

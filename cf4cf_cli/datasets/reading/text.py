@@ -68,7 +68,7 @@ class _Dialect(NamedTuple):
         from clevercsv import consistency, dialect
 
         form = dialect.SimpleDialect(self.delimiter, self.quote or "", self.escape or "")
-        text = "".join(map(self.tidy, lines))[: 2**15].rstrip("\n")
+        text = "".join(map(self.tidy, lines))[: 2**15].rstrip("\n").replace("\0", "")  # it refuses NUL
         return consistency.ConsistencyDetector().compute_consistency_scores(text, [form])[form].Q or 0
 
 
