@@ -40,7 +40,6 @@ _TO_COMPILE = (
     {"use": "Blend", "params": {"members": ["BuyAgain"]}},
     "SLIM",
     "EASE",
-    "BuyAgain",
 )
 _DENSE_SHARE = 0.12  # of the work limit, for one trial of a dense model
 _TEST_WORK = 2.0  # in trials for each window: it has more rows, and nothing runs beside it

@@ -113,15 +113,26 @@ class LocalExecutor:
 
 
 def _compile_side_by_side(warm_ups: Sequence[Callable[[], None]], jobs: int) -> None:
-    """Fill the cache of kernels in rounds, each with the next kernel that every warm-up lacks."""
+    """Fill the cache of kernels. An idle worker gets the next one that some warm-up lacks."""
     from cf4cf_cli.jit import Variant, first_uncompiled
 
-    tried: set[Variant | None] = {None}  # a kernel that could not be saved is lacking again
-    while (
-        len(lacking := [it for it in dict.fromkeys(map(first_uncompiled, warm_ups)) if it not in tried]) > 1
-    ):
-        parallel_map(Variant.compile, lacking, jobs)
-        tried.update(lacking)
+    workers, busy = [Worker() for _ in range(jobs)], list[Worker]()
+    given: set[Variant | None] = {None}  # each once, as one that could not be saved is still lacking
+    try:
+        while True:
+            lacking = (it for it in map(first_uncompiled, warm_ups) if it not in given)
+            for worker, variant in zip([it for it in workers if it not in busy], lacking, strict=False):
+                worker.start(partial(_apply, Variant.compile, variant), NO_LIMITS)
+                given.add(variant)
+                busy.append(worker)
+            if not busy:
+                return
+            while not (ended := [worker for worker in busy if worker.poll()]):
+                wait_for_any(busy)
+            busy = [worker for worker in busy if worker not in ended]
+    finally:
+        for worker in workers:
+            worker.stop()
 
 
 def parallel_map(function: Callable[[Any], Any], items: list[Any], jobs: int) -> list[Any]:
