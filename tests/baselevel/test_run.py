@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from importlib import metadata
 from itertools import islice
@@ -19,7 +21,7 @@ from cf4cf_cli.datasets.events import Events, Shape
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.splits import Split
 from cf4cf_cli.errors import InputError
-from tests.helpers import pairs_of
+from tests.helpers import pairs_of, with_this_package
 
 STARS = Recipe(users=200, items=80, ratings=4000).generate()
 configured = Configuration.model_validate
@@ -58,6 +60,25 @@ def test_a_run_depends_on_neither_its_name_nor_earlier_runs(fold):
     run(fold, configured("WBPRMF"))
     renamed = run(fold, configured({"name": "mine", "use": "BPRMF", "params": {"factors": 10}}))
     assert np.array_equal(alone.outcome.above, renamed.outcome.above)
+
+
+FIT_TWICE = """
+import sys
+from cf4cf_cli.algorithms.training import TrainingSet
+from cf4cf_cli.baselevel.configuration import Configuration
+from cf4cf_cli.baselevel.run import fit
+from cf4cf_cli.datasets.generated import Recipe
+
+train = TrainingSet.of(Recipe(users=3000, items=500, ratings=20_000).generate())
+first, second = (fit(train, Configuration.model_validate(sys.argv[1]), 0).model for _ in range(2))
+assert (first.score_histories(train) == second.score_histories(train)).all()
+"""
+
+
+@pytest.mark.parametrize("algorithm", ["EASE", "PureSVD"])
+def test_a_library_that_loads_during_a_fit_is_held_to_one_thread_too(algorithm):
+    environment = with_this_package() | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", FIT_TWICE, algorithm], env=environment, check=True)
 
 
 def test_a_diverged_model_is_a_failed_run(fold):

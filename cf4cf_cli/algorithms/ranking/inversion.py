@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix, diags
 
 from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product
 from cf4cf_cli.jit import kernel
+from cf4cf_cli.threads import one_thread
 
 _BLOCK = 128  # eliminated rows at a time, so that little is held beside the matrix
 _MOST_LINKS = 1 / 8  # as a share of the rows; a row that meets more is quicker to leave to LAPACK
@@ -66,7 +67,9 @@ def _invert_corner(matrix: np.ndarray, size: int) -> None:
         address = get_cython_function_address("scipy.linalg.cython_lapack", name)
         routine = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
         # The upper half is the lower half in LAPACK's order.
-        routine(b"L", ctypes.byref(order), matrix.ctypes.data, ctypes.byref(stride), ctypes.byref(failure))
+        arguments = b"L", ctypes.byref(order), matrix.ctypes.data, ctypes.byref(stride), ctypes.byref(failure)
+        with one_thread():  # SciPy's BLAS may have been loaded since the fit began
+            routine(*arguments)
         if failure.value:
             raise ValueError("the matrix is singular in single precision; raise regularization")
     _mirror_upper(matrix, size)

@@ -10,6 +10,7 @@ from cf4cf_cli.algorithms.ranking.decay import Decaying
 from cf4cf_cli.algorithms.ranking.models import FactorModel
 from cf4cf_cli.algorithms.training import TrainingSet
 from cf4cf_cli.datasets.events import Shape
+from cf4cf_cli.threads import one_thread
 
 
 class PureSVD(Decaying):
@@ -24,7 +25,8 @@ class PureSVD(Decaying):
         from sklearn.utils.extmath import randomized_svd
 
         rank = min(self.factors, train.n_users, train.n_items)
-        _, _, item_rows = randomized_svd(self.decayed(train), rank, n_iter=5, random_state=seed)
+        with one_thread():  # the import may have loaded SciPy's BLAS since the fit began
+            _, _, item_rows = randomized_svd(self.decayed(train), rank, n_iter=5, random_state=seed)
         # Rounding leaves specks on the items that nobody has, which would order them by noise.
         item_factors = item_rows.T * (train.item_counts > 0)[:, np.newaxis]
         return FactorModel.of(
