@@ -70,6 +70,12 @@ class Configuration(Settings):
         """Where tuning looks for the parameters that are not set."""
         return {name: span for name, span in self.algorithm.search_space.items() if name not in self.params}
 
+    @property
+    def open_ranges_in_time(self) -> dict[str, Range]:
+        """The same, where a later time is the judge."""
+        spans = self.algorithm.search_space_in_time
+        return self.open_ranges | {name: span for name, span in spans.items() if name not in self.params}
+
     def fixed(self, params: dict[str, Any]) -> Self:
         """With these parameters too, and nothing left to tune."""
         return type(self)(
@@ -96,7 +102,7 @@ class Configuration(Settings):
         """All that the scores depend on. The display name is no part of it."""
         tune = self.tune and {
             **self.tune.model_dump(),
-            "ranges": self.open_ranges,
+            "ranges": self.open_ranges_in_time,
             "by": library_version("optuna"),
         }
         return {

@@ -29,10 +29,7 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     metric = configuration.tune.metric or metrics.DEFAULT_METRIC[configuration.algorithm.task]
     sign = 1 if metrics.higher_is_better(metric) else -1
-    ranges = configuration.open_ranges
-    if in_time:
-        spans = configuration.algorithm.search_space_in_time
-        ranges |= {name: span for name, span in spans.items() if name not in configuration.params}
+    ranges = configuration.open_ranges_in_time if in_time else configuration.open_ranges
     search = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     defaults = configuration.algorithm.parameters()
     search.enqueue_trial(

@@ -165,6 +165,12 @@ def test_a_tuned_runs_key_holds_its_search_space_and_optunas_version(monkeypatch
     assert configured({"use": "EASE", "tune": 3}).identity() != before
 
 
+def test_a_tuned_runs_key_holds_the_ranges_that_are_searched_in_time(monkeypatch):
+    before = configured({"use": "EASE", "tune": 3}).identity()
+    monkeypatch.setitem(EASE.search_space_in_time, "half_life", Range(1.0, 10.0))
+    assert configured({"use": "EASE", "tune": 3}).identity() != before
+
+
 def test_the_fallback_ranks_for_new_users_and_is_part_of_the_key():
     log = Recipe(users=3000, items=200, ratings=5000, feedback="events", timed=True, drift=4).generate()
     fold = prepare_fold(log, EvaluationProtocol(split=Split(kind="temporal", test_fraction=0.05)), 0, 1)
