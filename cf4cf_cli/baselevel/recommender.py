@@ -105,8 +105,9 @@ class Recommender:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if hasattr(self.model, "score_blocks"):
             size = max(1, _CACHED_SCORES // 2 // self.train.n_items)
-            scores = self.model.score_blocks(histories.take(positions), size)
-            yield from zip(_blocks(positions, size), scores, strict=True)
+            blocks = self.model.score_blocks(histories.take(positions), size)
+            for part, scores in zip(_blocks(positions, size), blocks, strict=True):
+                yield part, _for_kernels(scores, (len(part), self.train.n_items))
         elif hasattr(self.model, "sparse_scores"):
             for many in _blocks(positions, _SPARSE_BLOCK):
                 sparse = self._sparse_scores(histories.take(many))
@@ -164,9 +165,7 @@ class Recommender:
             for changed, model in self._folded_in(histories):
                 scores[changed] = _all_ratings(model, np.arange(len(changed)), n_items)
             return scores
-        scores = np.require(self.model.score_histories(histories), np.float32, ["C", "W", "E"])
-        _require_shape(scores, (len(users), n_items))
-        return scores
+        return _for_kernels(self.model.score_histories(histories), (len(users), n_items))
 
     def _folded_in(self, histories: Histories) -> Iterator[tuple[np.ndarray, Any]]:
         """Yields positions of histories that a rating model was not fitted on, and a model of those users."""
@@ -202,6 +201,13 @@ def diverged() -> RunFailure:
         "diverged",
         "the model's scores are not finite, so it diverged; try a lower learning_rate or more regularization",
     )
+
+
+def _for_kernels(scores: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The scores may come from a user's model, and kernels check no bounds."""
+    scores = np.require(scores, np.float32, ["C", "W", "E"])
+    _require_shape(scores, shape)
+    return scores
 
 
 def _require_shape(scores: np.ndarray, shape: tuple[int, ...]) -> None:

@@ -10,7 +10,7 @@ import pytest
 
 from cf4cf_cli.algorithms.base import Range
 from cf4cf_cli.algorithms.ranking import inversion
-from cf4cf_cli.algorithms.ranking.ease import EASE
+from cf4cf_cli.algorithms.ranking.ease import EASE, ItemForm
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.baselevel.estimates import UserScores
 from cf4cf_cli.baselevel.folds import prepare_fold
@@ -85,6 +85,15 @@ def test_a_diverged_model_is_a_failed_run(fold):
     result = run(fold, configured({"use": "SMRMF", "params": {"learning_rate": 1e6}}))
     assert (result.status, result.outcome) == ("failed", None)
     assert "diverged" in result.reason
+
+
+def test_a_models_own_blocks_of_scores_are_checked_before_a_kernel_takes_them(monkeypatch):
+    fold = prepare_fold(STARS, EvaluationProtocol(list_length=10), 0, 1)
+    expected, blocks = run(fold, configured("EASE")).outcome, ItemForm.score_blocks
+    monkeypatch.setattr(ItemForm, "score_blocks", lambda *given: (it.astype(float) for it in blocks(*given)))
+    assert np.array_equal(run(fold, configured("EASE")).outcome.best_places, expected.best_places)
+    monkeypatch.setattr(ItemForm, "score_blocks", lambda *given: (it[:, 1:] for it in blocks(*given)))
+    assert "an array of shape" in run(fold, configured("EASE")).reason
 
 
 def test_what_cannot_fit_in_memory_is_skipped_before_it_starts(fold):
