@@ -86,6 +86,15 @@ def test_gaps_in_a_frames_lists_are_no_items(pairs):
     assert set(pairs(read_frame(pd.concat([FRAME, gaps])))) == TEXTS
 
 
+@pytest.mark.parametrize("pad", [lambda it, zeros: it + zeros, lambda it, zeros: zeros + it])
+def test_zeros_that_pad_lists_are_no_item(pad):
+    lists = [list(range(20 + user, 21 + user + user % 4)) for user in range(12)]
+    padded = pd.DataFrame({"user": range(12), "items": [pad(it, [0] * (4 - len(it))) for it in lists]})
+    assert read_frame(padded).rows == sum(map(len, lists))
+    with_item_0 = padded.assign(items=[[20 + user, 0, 40] for user in range(12)])
+    assert read_frame(with_item_0).rows == 36
+
+
 def test_a_frame_of_lists(pairs):
     reading = read_frame(FRAME)
     assert set(pairs(reading)) == TEXTS and sorted(reading.frame_users) == list(LISTS)

@@ -72,8 +72,18 @@ def exploded(items: Categorical, title: str, given: str | None) -> tuple[Categor
     if (is_cut := matching(elements.texts, r"[\[({][^\])}]*$")).mean() > 0.1:
         piece = excerpt(elements.texts[int(is_cut.argmax())].as_py())
         raise InputError(f"has lists that split inside brackets, as at '{piece}'; {remedy}")
-    texts = pc.replace_substring_regex(elements.texts, f"^({_GAP})$", "")
-    return Categorical(elements.codes, texts), cells.to_numpy(pc.list_parent_indices(lists))
+    parents = cells.to_numpy(pc.list_parent_indices(lists))
+    gaps = _GAP + "|0" * _is_padded(elements.equals("0"), parents)
+    return Categorical(elements.codes, pc.replace_substring_regex(elements.texts, f"^({gaps})$", "")), parents
+
+
+def _is_padded(is_zero: np.ndarray, parents: np.ndarray) -> bool:
+    """Whether zeros fill lists up to one length, as for a sequence model: they lie only at the ends."""
+    lengths = np.bincount(parents)
+    if not is_zero.any() or lengths.min() < lengths.max():
+        return False
+    steps = np.diff(is_zero.reshape(len(lengths), -1).astype(np.int8))
+    return bool(np.bincount(parents, is_zero).max() > 1 and (steps.min() >= 0 or steps.max() <= 0))
 
 
 def _is_varied(items: Categorical, title: str) -> bool:
