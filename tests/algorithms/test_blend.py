@@ -223,3 +223,15 @@ def test_starting_weights_come_mostly_from_the_most_similar_of_the_allowed_logs(
     assert -0.2 < start(datasets[1:])["age"] <= 0 and "season" not in start(datasets[1:])
     assert start(datasets[:0]) == {}
     assert with_starting_weights(runs.drop(columns="learnt"), metafeatures, datasets, plain, new) == plain
+
+
+@pytest.mark.parametrize(
+    ("users", "items", "linear"), [(3000, 400, ["SLIM"]), (9000, 900, ["EASE"]), (90_000, 9000, [])]
+)
+def test_the_linear_member_suits_the_size_of_the_log(users, items, linear):
+    rng = np.random.default_rng(0)
+    size = min(40 * users, 360_000)
+    rows = [rng.integers(0, most, size) for most in (users, items, 300 * DAY)]
+    train = TrainingSet.of(Events.build(*rows[:2], None, feedback="events", times=rows[2]).merged())
+    kinds = [type(it).__name__ for it in create("Blend", {}).members_for(train).values()]
+    assert [it for it in kinds if it in ("SLIM", "EASE")] == linear

@@ -18,12 +18,13 @@ from cf4cf_cli.algorithms.ranking.evidence import (
     KINDS,
     TRENDING,
     Evidence,
+    is_sparse,
     kind_of,
     lists_own_items,
     look_up,
 )
 from cf4cf_cli.algorithms.ranking.features import COUNTS, Features
-from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_top_weights, softmax, variances
+from cf4cf_cli.algorithms.ranking.softmax import Examples, fit_top_weights, fit_weights, softmax, variances
 from cf4cf_cli.algorithms.training import NEW, Histories, Holdout, TestSet, TrainingSet
 from cf4cf_cli.datasets.events import ROW_FIELDS, Shape
 from cf4cf_cli.errors import InputError
@@ -50,6 +51,17 @@ IN_TIME: list[dict[str, Any]] = [
             "user_damping": 0.4,
             "neighbours": 50,
             "half_life": 8,
+        },
+    },
+    {
+        "name": "dense linear",
+        "use": "EASE",
+        "params": {
+            "regularization": 100,
+            "dropout": 0.3,
+            "user_damping": 0.3,
+            "max_items": 2000,
+            "half_life": 4,
         },
     },
 ]
@@ -99,7 +111,8 @@ class Blend(Algorithm):
     has the share exp(w · x) ÷ Σ exp(w · x′) among them. The weights maximise Σ gain × log share over the
     holdouts' hits, less ½ Σ penalty × (w − starting weight)². A hit's gain is 1 ÷ √(its user's ideal DCG@10).
     The penalty is `shrinkage` for popularity and the trends. For any other feature it is that × (1 + 5 × its
-    variance), doubled if it describes the item alone. A second fit divides each gain by 10 + the hit's place.
+    variance), doubled if it describes the item alone. On random folds, a second fit divides each gain by
+    10 + the hit's place.
     """
 
     task = "ranking"
@@ -159,7 +172,10 @@ class Blend(Algorithm):
             examples = Examples.joined(parts, list(_OLDER**ages), names)
             start = np.array(list(weights.values()))
             penalties = self.shrinkage * _caution(examples, start)
-            learnt = fit_top_weights(examples, start, penalties).round(4)
+            # In time a hit far down is often a trend that the first fit missed, so it keeps its say.
+            learnt = (fit_weights if train.is_temporal else fit_top_weights)(
+                examples, start, penalties
+            ).round(4)
             weights = dict(zip(names, learnt.tolist(), strict=True))
             note = _account(weights, examples, len(parts), train.is_temporal)
         blocks = np.array_split(np.arange(train.n_items), 1 + train.n_items // _ITEMS_AT_ONCE)
@@ -243,6 +259,8 @@ def _is_affordable(use: str, train: TrainingSet) -> bool:
     """On a large log, a default member is left out where it would cost more than all the others."""
     if use == "SLIM":
         return train.matrix.nnz <= 250_000 and train.n_items <= 20_000
+    if use == "EASE":  # it stands in for SLIM, but only gives dense scores
+        return not _is_affordable("SLIM", train) and not is_sparse(train)
     if use == "RP3beta":
         return np.square(train.user_counts, dtype=float).sum() <= 2e8  # the steps of a fit
     if use == "UserKNN":

@@ -85,8 +85,7 @@ class Evidence:
             train.is_temporal,
             lists_own_items(train),
             train.rows.is_target is not None,
-            # A sparse product pays only while a history reaches a small part of the catalogue.
-            prefers_sparse=1000 * train.matrix.nnz < train.n_users * train.n_items,
+            prefers_sparse=is_sparse(train),
         )
 
     def candidates(self, histories: Histories) -> Candidates:
@@ -225,6 +224,11 @@ def kind_of(feature: str) -> str:
         return BOUGHT_BEFORE
     is_personal = feature.startswith("unusual") or "member" in feature or "taste" in feature
     return HISTORY if is_personal else TRENDING
+
+
+def is_sparse(train: TrainingSet) -> bool:
+    """Whether a history reaches so small a part of the catalogue that sparse products pay."""
+    return 1000 * train.matrix.nnz < train.n_users * train.n_items
 
 
 def lists_own_items(train: TrainingSet) -> bool:
