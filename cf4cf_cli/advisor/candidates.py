@@ -10,6 +10,7 @@ from cf4cf_cli.advisor.backtest import Backtest
 from cf4cf_cli.advisor.knowledge import KnowledgeBase
 from cf4cf_cli.advisor.starting_weights import with_starting_weights
 from cf4cf_cli.advisor.trials import Entrant
+from cf4cf_cli.algorithms.ranking.blend import Blend
 from cf4cf_cli.baselevel.configuration import Configuration
 from cf4cf_cli.datasets.timeline import round_period, show_period
 from cf4cf_cli.metalevel.race.costs import CostModel, Workload
@@ -25,6 +26,7 @@ _LEAST_ITEMS = 1000  # that a dense model is cut down to
 _CACHED_ROWS = 400_000  # beyond this size a step misses the processor's caches, as on few known datasets
 # A blend takes fewer windows and members on a large log, which its times on small ones do not show.
 _MOST_BLEND_WORK, _MOST_BLEND_WORK_PER_ROW = 5.0, 6e-6
+_BLEND_WORK_PER_USER = 1e-4
 _TRIAL_OVERHEAD, _OVERHEAD_PER_ROW = 0.015, 5e-8
 
 
@@ -71,7 +73,10 @@ class Workshop:
             if it.use == "Blend" and not it.params.get("members"):
                 most = _MOST_BLEND_WORK + _MOST_BLEND_WORK_PER_ROW * size.ratings
                 self._fitting[number] = min(self._fitting[number], most)
-        self._blend_overhead = 0.1 + 5e-5 * min(size.users, test_users) + 2e-7 * size.ratings
+        # What a blend adds to its members' work. In sparse data most users have no row in a fold.
+        tested = min(size.users, size.ratings / 10)
+        self._blend_learning = 0.1 + _BLEND_WORK_PER_USER * min(tested, Blend().users) + 2e-7 * size.ratings
+        self._blend_scoring = _BLEND_WORK_PER_USER * min(tested, test_users)
         self._overhead = _TRIAL_OVERHEAD + _OVERHEAD_PER_ROW * size.ratings
 
     def portfolio(self, most_work: float) -> list[Entrant]:
@@ -130,8 +135,8 @@ class Workshop:
         members = [it for it in leaders if not it.configuration.tune]
         while len(members) >= 2:
             chosen = members[:BLEND_MEMBERS]
-            fitting = sum(it.fit_work for it in chosen) + self._blend_overhead
-            once = sum(it.work for it in chosen) + self._blend_overhead
+            fitting = sum(it.fit_work for it in chosen) + self._blend_learning
+            once = sum(it.work for it in chosen) + self._blend_scoring
             # A second fold to learn the weights on gains a little, and is taken where it costs little.
             folds = 2 if 3 * (once + 2 * fitting) <= most_work else 1
             if (work := once + folds * fitting) <= most_work:

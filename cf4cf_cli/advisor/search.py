@@ -95,11 +95,8 @@ class Search:
     @property
     def winner(self) -> Entrant:
         """The leader. A blend of the leaders has to have earned its complexity in the trials themselves."""
-        measured = [it for it in self.order if it.folds] or self.order
-        single = next((it for it in measured if it.configuration.use != "Blend"), measured[0])
-        pair = measured[0].beside(single, self.metric)
-        is_tie = pair is not None and pair[0].value < (1 + LEAST_BLEND_GAIN) * pair[1].value
-        return single if self._blend_rounds and is_tie else measured[0]
+        tie = self._tie()
+        return tie[1] if tie else next((it for it in self.order if it.folds), self.order[0])
 
     def beats_baseline(self, entrant: Entrant) -> bool:
         """Whether it does so beyond noise, on the same users."""
@@ -157,6 +154,7 @@ class Search:
             self._widen(pace)
         if math.isfinite(pace.deadline) and race.next_round(math.inf):
             self.stopped = "budget"
+        self._settle_tie(trials, pace, test_folds)
         self._settle_against_baseline(trials, pace, test_folds)
 
     def run_selector(
@@ -209,6 +207,25 @@ class Search:
                 self.entrants.index(parent), entrant.configuration.use, entrant.work, shift, deviation
             )
             self.entrants.append(entrant)
+
+    def _tie(self) -> tuple[Entrant, Entrant] | None:
+        """A blend of the leaders and the best single model, if the blend leads but scored no better."""
+        measured = [it for it in self.order if it.folds]
+        single = next((it for it in measured if it.configuration.use != "Blend"), None)
+        if not self._blend_rounds or single is None or single is measured[0]:
+            return None
+        pair = measured[0].beside(single, self.metric)
+        return (
+            (measured[0], single) if pair and pair[0].value < (1 + LEAST_BLEND_GAIN) * pair[1].value else None
+        )
+
+    def _settle_tie(self, trials: TrialRunner, pace: Pace, test_folds: int) -> None:
+        """A tie on one fold is often chance, so both get a second."""
+        if not (tie := self._tie()):
+            return
+        cells = [(it, fold) for fold in trials.folds[:2] for it in tie if fold not in it.runs]
+        if sum(it.work for it, _ in cells) <= pace.work_left(self.race):
+            trials.run(cells, pace.round_deadline(tie[0], test_folds))
 
     def _settle_against_baseline(self, trials: TrialRunner, pace: Pace, test_folds: int) -> None:
         """While the leader's lead over the baseline is within noise, give both more folds."""

@@ -87,6 +87,13 @@ def test_a_variant_is_tried_beside_its_parent_and_can_win():
     assert race.order[0] == variant
 
 
+def test_a_favourite_is_tried_while_the_work_that_it_was_sized_to_is_left():
+    race = Race(PRIOR, "abbc", [1.0] * 4, folds=3, limit=100)
+    race.record({(0, 0): Result(0.5, 0.02, 1.0), (1, 0): Result(0.5, 0.02, 1.0)})
+    favourite = race.add(0, "blend", 5.0, shift=0.05, deviation=0.15)
+    assert race.next_round(5.5) == [(favourite, 0)]
+
+
 @given(st.lists(st.sampled_from([0, 0.3, 0.31, math.nan]), min_size=4, max_size=4), st.floats(2, 12))
 def test_any_results_keep_the_limit_and_a_failure_is_never_picked(scores, limit):
     race = raced(scores, limit=limit)

@@ -48,11 +48,13 @@ class Race:
         self.results: dict[Cell, Result] = {}
         self.rounds, self._listed = 0, len(work)
         self._withdrawn: list[int] = []
+        self._favourites: list[int] = []  # variants that are expected to beat their parents
         self._update()
 
     def add(self, parent: int, family: str, work: float, shift: float, deviation: float) -> int:
         """Enter a variant of a candidate, which is expected to differ from it by so many `Prior.unit`s."""
         self._prior = self._prior.with_variant(parent, shift, deviation)
+        self._favourites += [len(self.work)] * (shift > 0)
         self.families.append(family)
         self.work.append(work)
         self._update()
@@ -145,7 +147,9 @@ class Race:
         }
         rates = {it: gain / max(self.work[it], _SMALL_SHARE * self.limit) for it, gain in promises.items()}
         # The most promising one goes first whatever its work, or cheap small gains would crowd it out.
-        greatest = max(promises, key=promises.__getitem__, default=None)
+        # So does an untried favourite, which was sized to the work that is left now.
+        favourites = [it for it in self._favourites if it in promises and not self.is_measured[it]]
+        greatest = max(favourites or promises, key=promises.__getitem__, default=None)
         challengers, work, final = 0, 0.0, self.final_trials * self.work[leader]
         for candidate in sorted(rates, key=lambda it: (it != greatest, -rates[it])):
             missing = [cell for cell in self._cells_to_compare(candidate, leader) if cell not in cells]
