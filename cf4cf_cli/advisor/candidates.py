@@ -20,6 +20,7 @@ TRIVIAL = ("MostPopular", "Trending", "BuyAgain", "GA")
 TREND_HALF_LIVES = (3, 1, 0.3, 0.1, 0.03, 0.01)
 REPEAT_HALF_LIVES = (10, 3, 1, 0.3)
 BLEND_MEMBERS = 5
+MOST_BLENDED_PAIRS = 15_000_000  # a blend holds a second fold to learn on, which is gigabytes at this size
 _LOG_STEP, _LINEAR_STEP = 2.5, 0.2  # a factor, and a share of the range
 _WORK_EXPONENTS = {"factors": 0.7, "n_factors": 0.7, "neighbours": 1.0, "epochs": 1.0, "n_epochs": 1.0}
 _LEAST_ITEMS = 1000  # that a dense model is cut down to
@@ -133,7 +134,7 @@ class Workshop:
     def blend(self, leaders: Sequence[Entrant], most_work: float) -> tuple[Entrant, Entrant] | None:
         """A blend of the leaders, and its best member. The dearest are left out until it is affordable."""
         members = [it for it in leaders if not it.configuration.tune]
-        while len(members) >= 2:
+        while len(members) >= 2 and self._size.ratings <= MOST_BLENDED_PAIRS:
             chosen = members[:BLEND_MEMBERS]
             fitting = sum(it.fit_work for it in chosen) + self._blend_learning
             once = sum(it.work for it in chosen) + self._blend_scoring

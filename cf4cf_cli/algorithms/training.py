@@ -249,13 +249,17 @@ class TrainingSet(Histories):
             self._slots[slot] = key
         if key in self._shared:
             value, seconds = self._shared[key]
-            self._borrowed.setdefault(key, seconds)
+            self.borrow(key, seconds)
             return value
         start = time.process_time()
         value = compute()
         self._shared[key] = value, time.process_time() - start
         self._borrowed[key] = 0.0
         return value
+
+    def borrow(self, key: Hashable, seconds: float) -> None:
+        """Charge the current run, once, for a result that an earlier one took so long to compute."""
+        self._borrowed.setdefault(key, seconds)
 
     @contextmanager
     def borrowing(self) -> Iterator[dict[Hashable, float]]:

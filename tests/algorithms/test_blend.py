@@ -235,3 +235,13 @@ def test_the_linear_member_suits_the_size_of_the_log(users, items, linear):
     train = TrainingSet.of(Events.build(*rows[:2], None, feedback="events", times=rows[2]).merged())
     kinds = [type(it).__name__ for it in create("Blend", {}).members_for(train).values()]
     assert [it for it in kinds if it in ("SLIM", "EASE")] == linear
+
+
+def test_a_fit_is_charged_for_the_holdouts_that_it_reuses(monkeypatch):
+    monkeypatch.setattr(blend, "_examples_by_content", {})
+    train, charged = fold_of().train, []
+    for _ in range(2):
+        with train.borrowing() as borrowed:
+            create("Blend", {"windows": 2}).fit(train, 0)
+        charged.append(borrowed.keys() & blend._examples_by_content.keys())
+    assert list(map(len, charged)) == [0, 2]

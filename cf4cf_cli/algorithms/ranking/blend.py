@@ -1,6 +1,7 @@
 """`Blend`: weighs other algorithms, trends and a user's habits by how well they foretold held-out rows."""
 
 import hashlib
+import time
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -81,7 +82,7 @@ _LEAST_WINDOWS = 2
 _ITEMS_AT_ONCE = 2**15
 _CACHE_BYTES = 200 * 2**20
 
-_examples_by_content: dict[str, Examples] = {}  # the most recently used last
+_examples_by_content: dict[str, tuple[Examples, float]] = {}  # with their seconds; the latest used last
 
 
 class Member(Settings):
@@ -206,12 +207,16 @@ class Blend(Algorithm):
         settings = _identities(members), self.candidates, self.users
         for holdout in islice(train.holdouts(), self.windows if train.is_temporal else min(self.windows, 2)):
             key = digest(settings, _content(holdout))
-            part = _examples_by_content.pop(key, None)
-            if part is None:
+            if key in _examples_by_content:
+                part, seconds = _examples_by_content.pop(key)
+                train.borrow(key, seconds)
+            else:
+                start = time.process_time()
                 # The seed is fixed, so that a later fit with another seed can use the same examples.
                 part = _examples(self.evidence(holdout.train, members, 0), holdout, self.users)
-            _examples_by_content[key] = part
-            while sum(kept.features.nbytes for kept in _examples_by_content.values()) > _CACHE_BYTES:
+                seconds = time.process_time() - start
+            _examples_by_content[key] = part, seconds
+            while sum(kept.features.nbytes for kept, _ in _examples_by_content.values()) > _CACHE_BYTES:
                 del _examples_by_content[next(iter(_examples_by_content))]
             parts += [part] * bool(len(part.sizes))
             least = _LEAST_WINDOWS if train.is_temporal else 1
