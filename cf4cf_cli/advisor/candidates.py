@@ -133,8 +133,10 @@ class Workshop:
 
     def blend(self, leaders: Sequence[Entrant], most_work: float) -> tuple[Entrant, Entrant] | None:
         """A blend of the leaders, and its best member. The dearest are left out until it is affordable."""
+        if self._size.ratings > MOST_BLENDED_PAIRS:
+            return None
         members = [it for it in leaders if not it.configuration.tune]
-        while len(members) >= 2 and self._size.ratings <= MOST_BLENDED_PAIRS:
+        while len(members) >= 2:
             chosen = members[:BLEND_MEMBERS]
             fitting = sum(it.fit_work for it in chosen) + self._blend_learning
             once = sum(it.work for it in chosen) + self._blend_scoring

@@ -174,9 +174,8 @@ class Blend(Algorithm):
             start = np.array(list(weights.values()))
             penalties = self.shrinkage * _caution(examples, start)
             # In time a hit far down is often a trend that the first fit missed, so it keeps its say.
-            learnt = (fit_weights if train.is_temporal else fit_top_weights)(
-                examples, start, penalties
-            ).round(4)
+            fit = fit_weights if train.is_temporal else fit_top_weights
+            learnt = fit(examples, start, penalties).round(4)
             weights = dict(zip(names, learnt.tolist(), strict=True))
             note = _account(weights, examples, len(parts), train.is_temporal)
         blocks = np.array_split(np.arange(train.n_items), 1 + train.n_items // _ITEMS_AT_ONCE)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product
+from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product, path_counts
 from cf4cf_cli.jit import helper, kernel
 
 _TOLERANCE = 1e-3  # of a sweep's largest step, as a share of the largest weight
@@ -14,8 +14,8 @@ def fit_weights(
     by_user: csr_matrix, neighbours: csr_matrix, table_size: int, l1: np.float32, l2: np.ndarray, epochs: int
 ) -> csr_matrix:
     """Source items × target items. `l2` is for each source."""
-    by_item, lengths, n_items = by_user.T.tocsr(), np.diff(by_user.indptr), by_user.shape[1]
-    paths = np.bincount(by_user.indices, np.repeat(lengths, lengths), n_items)
+    by_item, n_items = by_user.T.tocsr(), by_user.shape[1]
+    paths = path_counts(by_item, np.diff(by_user.indptr))
     tabulated = np.argsort(-paths, kind="stable")[: min(table_size, np.sum(paths > _CHEAP_TO_RECOUNT))]
     table_rows = np.full(n_items, -1, np.int32)
     table_rows[tabulated] = np.arange(len(tabulated))

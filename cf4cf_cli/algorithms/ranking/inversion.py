@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import get_cython_function_address
 from scipy.sparse import csr_matrix, diags
 
-from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product
+from cf4cf_cli.algorithms.ranking.products import Csr, arrays, dense_product, path_counts
 from cf4cf_cli.jit import kernel
 from cf4cf_cli.threads import one_thread
 
@@ -24,8 +24,7 @@ def upper_gram(rows: csr_matrix) -> np.ndarray:
 def disjoint_rows(rows: csr_matrix) -> np.ndarray:
     """Marks short rows of which no two share a column. They are chosen greedily, the least linked first."""
     starts, columns = rows.indptr, rows.indices
-    column_counts = np.bincount(columns, minlength=rows.shape[1])
-    paths = np.diff(np.append(0, np.cumsum(column_counts[columns]))[starts])
+    paths = path_counts(rows, np.bincount(columns, minlength=rows.shape[1]))
     candidates = np.argsort(paths, kind="stable")[: np.count_nonzero(paths < _MOST_LINKS * len(paths))]
     is_chosen, is_taken = np.zeros(len(paths), bool), np.zeros(rows.shape[1], bool)
     for row in candidates.tolist():

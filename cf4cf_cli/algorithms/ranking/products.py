@@ -25,6 +25,11 @@ def arrays(matrix: csr_matrix) -> Csr:
     )
 
 
+def path_counts(rows: csr_matrix, onward: np.ndarray) -> np.ndarray:
+    """For each row, the paths of two steps from it, where `onward` counts the steps from each column."""
+    return np.diff(np.append(0, np.cumsum(onward[rows.indices], dtype=np.int64))[rows.indptr])
+
+
 def dense_product(left: csr_matrix, right: csr_matrix | np.ndarray) -> np.ndarray:
     """`left @ right`, as a dense array."""
     blocks = product_blocks(left, right, left.shape[0] + 1)
@@ -88,7 +93,7 @@ def nearest(
         step = max(_ROWS_FOR_A_THREAD, n_rows // (8 * cores()))
         return vstack(list(in_threads(block, range(0, n_rows, step), cores())), "csr")
     # A row has no more entries than the paths that lead out of it.
-    paths = np.diff(np.append(0, np.cumsum(np.diff(right.indptr)[left.indices], dtype=np.int64))[left.indptr])
+    paths = path_counts(left, np.diff(right.indptr))
     capacity = int(np.minimum(paths, min(count, n_columns)).sum())
     starts = np.zeros(n_rows + 1, np.int64)
     columns, values = np.empty(capacity + 1, np.int32), np.empty(capacity + 1, np.float32)
