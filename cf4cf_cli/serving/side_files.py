@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cf4cf_cli.algorithms.training import NEW
-from cf4cf_cli.datasets.reading import ReadOptions, find_id_column, normalize_ids, read_table
-from cf4cf_cli.datasets.reading.table import naming
+from cf4cf_cli.datasets.reading import ReadOptions, id_columns, normalize_ids, read_table
+from cf4cf_cli.datasets.reading.names import ID, fits
+from cf4cf_cli.datasets.reading.table import excerpt
 from cf4cf_cli.errors import InputError, NoRowsError
 from cf4cf_cli.serving.audience import codes_of
 from cf4cf_cli.serving.list_files import taken
@@ -76,13 +77,13 @@ def _read_by_id(path: Path, role: str, model: Model) -> tuple[pa.Table, int]:
     names = table.column_names
     if table.num_rows == 1 and table.num_columns > 1 and not any(names):
         cells = [column[0].as_py() for column in table.columns]
-        place = _named_place(table.rename_columns(cells), role, model, path)
-        if place is not None and not _is_among(cells[place], known):
+        named = _named_places(cells, role, model)
+        if named and not any(_is_among(cells[at], known) for at in named):
             raise NoRowsError(f"{path}: has no rows of data")
     if any(name and _is_among(name, known) for name in names):  # such as POST, above numbers
         columns = [[name, *it.to_pylist()] for name, it in zip(names, table.columns, strict=True)]
-        whole, place = pa.table(columns, [""] * len(names)), _named_place(table, role, model, path)
-        place = _place(whole, role, model, path) if place is None else place
+        whole = pa.table(columns, [""] * len(names))
+        place = _place(table if _named_places(names, role, model) else whole, role, model, path)
         if _is_among(names[place], known):
             return whole, place
     return table, _place(table, role, model, path)
@@ -107,25 +108,30 @@ def _count_known(ids: pa.Array | pa.ChunkedArray, role: str, model: Model) -> in
     return int(np.count_nonzero(codes_of(normalize_ids(ids, known).unique(), known) != NEW))
 
 
-def _named_place(table: pa.Table, role: str, model: Model, path: Path) -> int | None:
-    """The column that has the model's own name for it, else a usual name."""
+def _named_places(header: list[str], role: str, model: Model) -> list[int]:
+    """The column that has the model's own name for it, else those with a usual name."""
     own: Any = getattr(model.read_options, f"{role}_column")
-    if own in table.column_names:
-        return table.column_names.index(own)
-    with naming(str(path)):
-        return find_id_column(table, role)
+    return [header.index(own)] if own in header else id_columns(header, role)
 
 
 def _place(table: pa.Table, role: str, model: Model, path: Path) -> int:
-    """The column that is named for the role, else the one with the most known ids."""
+    """The column that is named for the role. Where names do not decide, the one with the most known ids."""
     if table.num_columns == 1:
         return 0
-    if (place := _named_place(table, role, model, path)) is not None:
-        return place
-    found = [_count_known(it, role, model) for it in table.columns]
-    if not max(found) or 2 * sorted(found)[-2] > max(found):
-        raise InputError(f"{path} has no column that clearly holds the {role}s; head one '{role}'")
-    return int(np.argmax(found))
+    header = table.column_names
+    places = list(named := _named_places(header, role, model))
+    if named and fits(header[named[0]], "(name|title)$"):  # as in `id,title`, where either may be the id
+        places += [at for at, name in enumerate(header) if fits(name, f"^{ID}")]
+    if len(places) == 1:
+        return places[0]
+    found = {at: _count_known(table.column(at), role, model) for at in places or range(len(header))}
+    best, second = sorted(found, key=lambda at: -found[at])[:2]
+    if found[best] and found[best] >= 2 * found[second]:
+        return best
+    if len(named) == 1:
+        return named[0]
+    among = f" ({' or '.join(repr(excerpt(header[at])) for at in named)}?)" * bool(named)
+    raise InputError(f"{path} has no column that clearly holds the {role}s{among}; head only one '{role}'")
 
 
 def _header_lines(ids: pa.Array, role: str, model: Model) -> int:
@@ -135,9 +141,6 @@ def _header_lines(ids: pa.Array, role: str, model: Model) -> int:
         if code != NEW:
             break
         text = first[place].as_py()
-        if (
-            not any(map(str.isdigit, text))
-            and find_id_column(pa.Table.from_arrays([first], [text]), role) == 0
-        ):
+        if not any(map(str.isdigit, text)) and id_columns([text], role):
             return place + 1
     return 0

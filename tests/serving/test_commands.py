@@ -211,6 +211,21 @@ def test_titles_without_a_header_keep_their_first_line(cf4cf, orders):
     assert dict(lines[["item", "title"]].to_numpy()) == {"POST": "Postage", "20": "Mug"}
 
 
+@pytest.mark.parametrize("header", ["Title,i", "Title,id", "asin,sku"])
+def test_the_models_ids_decide_between_two_columns_that_may_hold_them(cf4cf, header):
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("titles.csv").write_text(f"{header}\nMug,i1\ni9,i2\nJug,i3\n")
+    lines = cf4cf("predict shop --titles titles.csv --top-n 60").lines.dropna()
+    assert dict(lines[["item", header.split(",")[0]]].to_numpy()) == {"i1": "Mug", "i2": "i9", "i3": "Jug"}
+
+
+def test_two_columns_of_the_models_ids_are_named_in_the_refusal(cf4cf):
+    cf4cf("fit orders.csv --use MostPopular --save shop")
+    Path("titles.csv").write_text("sku,asin,colour\ni1,i2,red\ni2,i3,blue\n")
+    refusal = cf4cf("predict shop --titles titles.csv", status=2).stderr
+    assert "titles.csv has no column that clearly holds the items ('sku' or 'asin'?)" in refusal
+
+
 @pytest.mark.parametrize("rows", ["", "u7,i5,-1,2021-01-02\n", ",i5,1,2021-01-02\n"])
 def test_a_quiet_day_is_a_history_that_adds_nothing(cf4cf, rows):
     cf4cf("fit orders.csv --use ItemKNN --save shop")

@@ -136,10 +136,14 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":
     return read_table(path, options.model_copy(update={"separator": "none"}))  # names, such as "Gadget 25"
 
 
+def id_columns(header: Sequence[str], role: str) -> list[int]:
+    """The columns of a side file whose names fit "user" or "item" best: one, none, or several that tie."""
+    return names.best(header, names.USER if role == "user" else names.ITEM)
+
+
 def find_id_column(table: "pa.Table", role: str) -> int | None:
-    """The column of a side file whose name fits "user" or "item" best, or None. A tie is an `InputError`."""
-    found = names.best(table.column_names, names.USER if role == "user" else names.ITEM)
-    if len(found) > 1:
+    """The only one of `id_columns`, or None. A tie is an `InputError`."""
+    if len(found := id_columns(table.column_names, role)) > 1:
         raise InputError(f"both column {found[0] + 1} and {found[1] + 1} may hold the {role}s; rename one")
     return found[0] if found else None
 
