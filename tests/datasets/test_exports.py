@@ -202,6 +202,48 @@ def test_ids_under_longer_names(read, pairs, header):
     assert pairs(read(f"pageviews,{header} / 3,a,x / 1,b,y")) == {("a", "x"): 3, ("b", "y"): 1}
 
 
+def tastings(header, rows=60):
+    """The columns are a row's number, a user, one of 17 things, a year and a rating."""
+    lines = (f"{n},{n % 13},{100 + n % 17},{1990 + n % 25},{n % 5 + 1}" for n in range(rows))
+    return " / ".join([header, *lines])
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("RatingID,UserID,WineID,Vintage,Rating", 60),
+        ("RatingID,UserID,WineID,Vintage,Rating", 2),
+        ("tasting_no,user,wine_id,harvest,stars", 60),
+        ("order_id,user,wineid,price,stars", 2),
+    ],
+)
+def test_the_only_id_that_is_left_is_the_item(read, header, rows):
+    assert read(tastings(header, rows)).files[0].columns["item"] == repr(header.split(",")[2])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "RatingID,UserID,WineID,ShopID,Rating",
+        "RatingID,UserID,wine,ShopID,Rating",
+        "RatingID,UserID,category_id,Vintage,Rating",
+        "RatingID,UserID,order_id,Vintage,Rating",
+        "RatingID,UserID,account_id,Vintage,Rating",
+        "RatingID,UserID,paid,Vintage,Rating",
+        "wine,UserID,ShopID,Vintage,Rating",
+    ],
+)
+def test_an_id_is_not_the_item_if_it_has_a_rival_or_is_of_something_else(read, header):
+    with pytest.raises(InputError, match="which column holds the items; set --item-column"):
+        read(tastings(header))
+
+
+def test_items_that_first_repeat_late_are_not_taken_for_the_rows_numbers(read):
+    rows = " / ".join(f"{n % 1500},{n % 13},{n % 17}" for n in range(2000))
+    with pytest.raises(InputError, match="which column holds the items"):
+        read("WineID,UserID,ShopID / " + rows)
+
+
 @pytest.mark.parametrize("saved", ["12.0", "12.00", '"12,0"', "1.200000000000000000e+01"])
 def test_whole_ids_that_were_saved_as_floats(tmp_path, pairs, saved):
     (tmp_path / "1").write_text("user,item\n12,1.0\n007,1.5\n")

@@ -1,9 +1,10 @@
 """Which column is which: as the user says, else by name, else by content. A doubt is never guessed away."""
 
+import re
 from collections.abc import Callable
 
 from cf4cf_cli.datasets.reading import names
-from cf4cf_cli.datasets.reading.cells import UNDECODED, is_blank, is_date, is_number, is_time
+from cf4cf_cli.datasets.reading.cells import UNDECODED, encode, is_blank, is_date, is_number, is_time
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
 from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError, suggest
@@ -77,6 +78,8 @@ class Roles:
         for role in [role for role in self.open if role in ROLES[:2]]:
             # By elimination. Users must come first, or a book's author would pass for one.
             rest = [it for it in self.free if it.title]
+            if role == "item" and len(rest) > 1:
+                rest = self._only_id_of_a_thing(rest)
             other = self.found.get("item" if role == "user" else "user")
             is_likely = other and len(rest) == 1 and (role == "item" or rest[0].at < other.at)
             if not is_likely or not rest[0].could_be_ids(0) or UNDECODED in rest[0].title:
@@ -117,6 +120,24 @@ class Roles:
         if "time" in self.open and len(rest[0].distinct) > 2 * FEW_VALUES and _is_sorted(rest[0].cells):
             raise self._doubt("time", rest)  # such as seconds from the start
         self._settle("value", rest)
+
+    def _only_id_of_a_thing(self, columns: list[Column]) -> list[Column]:
+        """A column such as `WineID`, if none of the others could hold the items."""
+        rest = [it for it in columns if it.cells and it.could_be_ids(0) and not self._is_about_the_row(it)]
+        title = rest[0].title if len(rest) == 1 else ""
+        return rest if names.fits(title, names.THING_ID) and not names.best([title], names.USER) else []
+
+    def _is_about_the_row(self, column: Column) -> bool:
+        """Whether a column holds years, or the id of the row itself or of its order or session."""
+        title = column.title
+        if names.fits(title, names.RECORD_ID) or names.best([title], names.ORDER[:1] + names.USER[2:]):
+            return True
+        if not names.fits(title, names.ID):
+            return column.mostly(lambda cell: bool(re.fullmatch(r"(19|20)\d\d", cell)))
+        if not ENOUGH_ROWS <= len(column.cells) == len(column.distinct):
+            return False
+        codes, texts = encode(*self.table.load([column.at]))  # of many items, the first rows may repeat none
+        return len(texts) == len(codes)
 
     def _could_own(self, column: Column, container: Column) -> bool:
         """Whether a column could say whose a basket or session is."""

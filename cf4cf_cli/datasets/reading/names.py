@@ -41,6 +41,8 @@ _IDS = {"sku", "lineitemsku", "asin", "isbn", "uid", "iid"}
 
 # Patterns for `fits`.
 ID = r"(id|ids|idx|uuid|key|code|no|nr|num|number|nummer|hash|hashed|index|enc|encoded)+$"
+THING_ID = r".(?<!pa)(?<!val)id$"  # `WineID`, but not `paid` or `valid`
+RECORD_ID = r"^(rating|review|event|interaction|record|row|line)id$"
 NO_TASTE = (  # numbers that are no ratings, however much they look like them
     r"price|cost|amount|total|revenue|discount|tax|order|invoice|year|month|week|hour|category|genre|gender"
     r"|preis|prix|precio|index|unnamed|state|status|flag|cancel|^(age|row|time|ts)?$|(id|no|number|date|stamp)$"
