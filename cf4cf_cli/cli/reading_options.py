@@ -36,7 +36,10 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "--header/--no-header": ("Whether the first row names the columns.", {}),
     "--encoding": ("The text's encoding, such as cp1252, if it is not UTF-8.", {"metavar": "NAME"}),
     "--decimal": ("The decimal mark.", {"type": click.Choice([".", ","])}),
-    "--date-format": ("day-first, month-first, or a pattern such as '%d/%m/%Y'.", {"metavar": "FORMAT"}),
+    "--date-format": (
+        "day-first, month-first, days, or a pattern such as '%d/%m/%Y'.",
+        {"metavar": "FORMAT"},
+    ),
     "--member": ("The file to read inside an archive.", {"metavar": "NAME"}),
     "--sheet": ("The sheet to read in a workbook.", {"metavar": "NAME"}),
     "--drop-bad-rows": ("Leave out and count the rows that cannot be read.", {"is_flag": True}),

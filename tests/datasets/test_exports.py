@@ -34,6 +34,16 @@ def test_other_rows_that_take_something_back(read, pairs, columns, good, bad):
     assert pairs(read(f"user,item,{columns} / a,x,{good} / a,y,{bad}")) == {("a", "x"): 1}
 
 
+@pytest.mark.parametrize(("title", "no", "yes"), [("is_returned", "0", "1"), ("Returned", "", "Yes")])
+def test_a_flag_of_returns_is_pointed_out_with_the_option_that_heeds_it(read, pairs, title, no, yes):
+    log = f"user,item,qty,{title} / a,x,1,{no} / a,y,2,{yes}"
+    reading = read(log)
+    assert reading.rows == 2 and reading.notes[-1].endswith(f"--only (config: only) to '{title}!={yes}'")
+    heeded = read(log, only=f"{title}!={yes}")
+    assert pairs(heeded) == {("a", "x"): 1} and not heeded.warnings
+    assert not read(log.replace("qty", "rating")).warnings
+
+
 def test_a_cancelled_account_keeps_its_orders(read):
     assert read("user,item,account_status / a,x,open / b,y,cancelled").rows == 2
 
@@ -295,6 +305,14 @@ def test_a_third_column_of_ids_is_not_just_offered_as_values(read):
     with pytest.raises(InputError, match=r"ids are there, set --user-column.*--item-column"):
         read(text)
     assert read(text, user_column=2, item_column=3, value_column="none").events.shape == (15, 17, 60)
+
+
+def test_orders_without_a_header_are_not_taken_for_users(read):
+    text = " / ".join(f"{n // 3},{n // 3 % 20},{n * 7 % 60 + 1}" for n in range(120))
+    with pytest.raises(InputError, match=r"column 1 goes with only one in column 2.*--user-column"):
+        read(text)
+    assert read(text, user_column=2, item_column=3, value_column="none").events.shape[:2] == (20, 60)
+    assert read(text + " / 0,1,5").events.shape[:2] == (40, 20)
 
 
 def test_ten_stars_without_a_header_are_not_items(read):

@@ -281,6 +281,7 @@ def test_a_mark_before_three_digits_is_ambiguous(read, cell, decimal, value):
         (["2023-12", "2024-01"], ["2023-12-01", "2024-01-01"]),
         (["1999", "2024"], ["1999-01-01", "2024-01-01"]),
         (["2024013123", "2024020100"], ["2024-01-31T23", "2024-02-01"]),
+        (["638396640000000000", "638396640010000010"], ["2024-01-01", "2024-01-01T00:00:01.000001"]),
         (["45292", "45292.5"], ["2024-01-01", "2024-01-01T12:00"]),
     ],
 )
@@ -295,6 +296,36 @@ def test_dates_as_digits_in_another_order_need_their_format(read):
         read(text)
     assert np.diff(read(text, date_format="%d%m%Y").events.times) == 24 * 3600 * 10**6
     assert read(text, time_column="date").events.times.tolist() == [31012024 * 10**6, 1022024 * 10**6]
+
+
+@pytest.mark.parametrize("last", [15, 52])
+def test_years_with_weeks_need_their_format(read, last):
+    weeks = [202401] * 1500 + list(range(202402, 202401 + last))
+    text = column(weeks, header="user,item,time / ")
+    with pytest.raises(InputError, match=r"'time' look like years and weeks; set --date-format.*'%G%V'"):
+        read(text)
+    days = np.unique(read(text, date_format="%G%V").events.times).astype("datetime64[us]")
+    assert np.array_equal(days, np.datetime64("2024-01-01") + 7 * np.arange(last))
+
+
+def test_years_with_weeks_may_be_confirmed_as_seconds(read):
+    reading = read(column(range(202401, 202453), header="user,item,week / "), time_column="week")
+    assert reading.events.times.min() == 202401 * 10**6 and "years and weeks" in reading.warnings[-1]
+
+
+def test_one_thirteenth_month_is_a_bad_time_and_no_week(read):
+    with pytest.raises(InputError, match="no readable time, first on line 14: '202413'"):
+        read(column(range(202401, 202414), header="user,item,time / "))
+
+
+def test_numbers_that_may_count_days_are_pointed_out(read):
+    text = column([19723, 19724.5, 19730], header="user,item,time / ")
+    assert "'time' are read as seconds" in read(text).notes[-1] and "to days" in read(text).notes[-1]
+    reading = read(text, date_format="days")
+    expected = np.array(["2024-01-01", "2024-01-02T12", "2024-01-08"], "datetime64[us]")
+    assert np.array_equal(reading.events.times.astype("datetime64[us]"), expected) and not reading.notes
+    with pytest.raises(InputError, match="no readable time, first on line 5: 'soon'"):
+        read(text + " / u,i,soon", date_format="days")
 
 
 def test_doubtful_and_bad_times(read):

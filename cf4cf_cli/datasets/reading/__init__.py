@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-REVISION = 4  # raise it when the same file and options could give other events
+REVISION = 5  # raise it when the same file and options could give other events
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ def read_tables(
     with ThreadPoolExecutor(2) as pool, naming(everywhere):
         users, items = pool.map(ids, ROLES[:2])
         warnings = [] if options.wide or is_excerpt else _check_plausibility(users, items, parts[0])
+    warnings += [] if is_excerpt else dict.fromkeys(it for part in parts for it in part.warnings)
     levels = [it.levels[it.values.codes] for it in parts if it.values and feedback != "events"]
     values = joined(levels) if levels else None
     span = (1.0, 1.0) if values is None else (float(values.min()), float(values.max()))
@@ -102,6 +103,12 @@ def _are_unlike_items(items: cells.Categorical, part: Rows, has_rivals: bool) ->
     return (are_stars and not are_believable) or names.are_event_types(kinds)
 
 
+def _have_one_item_each(users: cells.Categorical, items: cells.Categorical) -> bool:
+    one_of_each = np.zeros(len(users.texts), items.codes.dtype)
+    one_of_each[users.codes] = items.codes
+    return np.array_equal(one_of_each[users.codes], items.codes)
+
+
 def _check_plausibility(users: cells.Categorical, items: cells.Categorical, part: Rows) -> list[str]:
     """Refuse what is hardly a log of users and items, whatever options led to it, or else give warnings."""
     user, value, n_rows = part.roles["user"], part.roles.get("value"), len(users.codes)
@@ -122,9 +129,16 @@ def _check_plausibility(users: cells.Categorical, items: cells.Categorical, part
             f"the user '{busiest}' has {most / n_rows:.0%} of the rows; if it stands for guests, {remedy}"
         ]
     is_named = names.best([user.title], names.USER[:2])
-    if most == 1 and not is_named and any(it is not value or not part.options.value_column for it in rivals):
+    has_rivals = any(it is not value or not part.options.value_column for it in rivals)
+    if not is_named and has_rivals and _have_one_item_each(users, items):
+        finding = (
+            f"no id in {user.label} repeats, as if it numbered the rows"
+            if most == 1
+            else f"each id in {user.label} goes with only one in {part.roles['item'].label}, "
+            "as an order does with its customer"
+        )
         raise part.table.puzzle(
-            f"no id in {user.label} repeats, as if it numbered the rows; set {option('user_column')} "
+            f"{finding}; set {option('user_column')} "
             f"and {option('item_column')} or, if these are the users, head their column 'user'"
         )
     warning = f"no user in {user.label} occurs twice, so nothing shows which items go together"

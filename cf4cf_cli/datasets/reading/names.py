@@ -59,6 +59,7 @@ CANCELLATION = (
     r"^(is|order|date)?(cancell?ed|voided|refunded|cancel(lation)?(?=date|time|reason))"
     r"(at|on|date|time|reason)?$"
 )
+RETURN_FLAG = r"^(is|was|item)?return(ed)?(flag)?$"
 NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
 UNDOING = (
     r"^(wc|order|payment|fully)?((return|refund|cancell?|void|fail|reject|declin|dislike|unlike|downvote"

@@ -46,7 +46,7 @@ class ReadOptions(Settings):
     header: bool | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    date_format: str | None = None  # as for strptime, or "day-first" or "month-first"
+    date_format: str | None = None  # as for strptime, or "day-first", "month-first" or "days"
     member: str | None = None  # the file to read inside an archive
     sheet: str | None = None
     drop_bad_rows: bool = False

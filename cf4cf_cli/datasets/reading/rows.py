@@ -14,6 +14,7 @@ from cf4cf_cli.datasets.reading.cells import Categorical
 from cf4cf_cli.datasets.reading.columns import Column, Roles, column_index
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
 from cf4cf_cli.datasets.reading.table import Table, excerpt, is_few, refuse_undecoded
+from cf4cf_cli.datasets.timeline import DAY
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.wording import counted
 
@@ -33,6 +34,7 @@ class Rows:
         self.roles, conditions = roles.found, options.conditions
         tested = {key: roles.columns[column_index(table, it.column, key)] for key, it in conditions.items()}
         self.unused = [it for it in roles.free if it.cells and it not in tested.values()]
+        self.warnings: list[str] = []
         is_chosen = options.only and not conditions["only"].is_negated  # the user has named what to keep
         statuses = self._status_columns([it for it in roles.free if not (is_chosen and it is tested["only"])])
         orders = [roles.columns[at] for at in names.best(table.header or [], names.ORDER)[:1] if statuses]
@@ -41,6 +43,8 @@ class Rows:
         self.ids = {role: cells.plain_ids(coded[self.roles[role]]) for role in ("user", "item")}
         self.kept = ~np.logical_and.reduce([coded[column].equals("") for column in untimed])
 
+        if not self._has_ratings():
+            self._point_out_returns()
         for column in statuses:
             self._filter_undone(column, coded[column], coded[orders[0]] if orders else None)
         self.tested = {key: coded[column] for key, column in tested.items()}
@@ -110,11 +114,25 @@ class Rows:
         codes, texts = cells.stacked([cells.plain_ids(items), cells.encode(*self.table.load([titles[0].at]))])
         return Categorical(np.where(gaps, codes[len(gaps) :], items.codes), texts)
 
-    def _status_columns(self, free: list[Column]) -> list[Column]:
+    def _has_ratings(self) -> bool:
         value = self.roles.get("value")
-        if value and self.options.feedback not in ("events", "counts") and not names.is_count(value.title):
+        return bool(
+            value and self.options.feedback not in ("events", "counts") and not names.is_count(value.title)
+        )
+
+    def _status_columns(self, free: list[Column]) -> list[Column]:
+        if self._has_ratings():
             return []  # the rating of a returned item is still a rating
         return [it for it in free if names.may_undo(it.title, it.distinct)]
+
+    def _point_out_returns(self) -> None:
+        """The rows are kept: in a shop a return undoes a sale, but in a library every loan ends in one."""
+        for column in (it for it in self.unused if names.fits(it.title, names.RETURN_FLAG)):
+            if len(marks := [it for it in self._distinct(column) if not names.fits(it, names.NO)]) == 1:
+                self.warnings.append(
+                    f"the rows that {column.label} marks are kept; if they undo a sale, "
+                    f"set {option('only')} to '{excerpt(column.title)}!={excerpt(marks[0])}'"
+                )
 
     def _filter_undone(self, column: Column, statuses: Categorical, orders: Categorical | None) -> None:
         """Leave out returns, cancellations, removals and dislikes."""
@@ -162,17 +180,39 @@ class Rows:
             return cells.encode(*self.table.load([time.at])).text(self._source(row))
 
         since, untimed = self.options.since, f"set {option('time_column')} to '{NO_COLUMN}'"
+        if time.is_numeric() and self.options.date_format in (None, *times.DATE_ORDERS):
+            self._check_numbered_times(time)
         remedy = f"set {option('date_format')}, or {untimed}"
         self.refuse(self.times == times.NO_TIME, "no readable time", cell, remedy)
-        is_dated = names.best([time.title], names.TIME[1:2]) and not self.options.time_column
-        if is_dated and time.is_numeric() and 0 < self.times.max(initial=0) < times.YEAR:
-            raise self.table.puzzle(
-                f"the numbers in {time.label} are no dates of a known form; set {option('date_format')}, "
-                f"such as '%d%m%Y' or, if they count from a start of their own, {option('time_column')} to it"
-            )
         if since:
             self.leave_out(self.times < np.datetime64(since, "us").astype(int), f"a time before {since}")
         self.refuse(times.placeholders(self.times, self.kept), "a placeholder time", cell, untimed)
+
+    def _check_numbered_times(self, time: Column) -> None:
+        """Small numbers are read as seconds from a start of their own, but may be weeks or days."""
+        setting, latest = f"set {option('date_format')}", self.times.max(initial=0)
+        is_small, doubt = 0 < latest < times.YEAR, ""
+        # A sorted file starts with weeks that could be months, so all the rows have to tell.
+        if all(len(cell) == 6 for cell in time.distinct) and times.are_weeks(self._distinct(time)):
+            doubt = f"look like years and weeks; {setting} to '%G%V' for ISO weeks"
+        elif is_small and names.best([time.title], names.TIME[1:2]):
+            doubt = f"are no dates of a known form; {setting}, such as '%d%m%Y' or '{times.DAYS}'"
+        elif is_small and latest - self.times.min(initial=latest, where=self.times != times.NO_TIME) < DAY:
+            self.warnings.append(
+                f"the numbers in {time.label} are read as seconds, so the log lasts less than a day; "
+                f"if they count days, {setting} to {times.DAYS}"
+            )
+        if doubt and is_small and self.options.time_column:
+            self.warnings.append(f"the numbers in {time.label} {doubt}, or else they count as seconds")
+        elif doubt:
+            confirming = f"or, if they count from a start of their own, {option('time_column')} to it"
+            raise self.table.puzzle(
+                f"the numbers in {time.label} {doubt} {confirming * bool(is_small)}".strip()
+            )
+
+    def _distinct(self, column: Column) -> set[str]:
+        """Of all the rows, where `Column.distinct` is of the first ones."""
+        return set(cells.encode(*self.table.load([column.at])).texts.to_pylist())
 
 
 def _placeholders(ids: Categorical, role: str, title: str) -> Iterator[str]:

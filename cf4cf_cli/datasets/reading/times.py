@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -11,14 +12,16 @@ import pyarrow.compute as pc
 
 from cf4cf_cli.datasets.reading.cells import encode, is_date, is_number, numbers, to_arrow, to_numpy
 from cf4cf_cli.datasets.reading.options import option
+from cf4cf_cli.datasets.timeline import DAY
 from cf4cf_cli.errors import InputError
 
 NO_TIME = np.iinfo(np.int64).min  # numpy's NaT
 DATE_ORDERS = DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+DAYS = "days"
 _ONLY_DIGITS = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)\b")
-_DAY = 24 * 3600 * 10**6
-YEAR = 365 * _DAY
+YEAR = 365 * DAY
 _SPREADSHEET_1970 = 25569  # spreadsheets count days from the end of 1899
+_TICKS_1970 = 621_355_968 * 10**9  # .NET counts tenths of a microsecond from the year 1
 _LATEST = 2e17  # in the year 8307
 _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, milliseconds or microseconds
 
@@ -26,8 +29,14 @@ _UNIT_LIMITS = (1e11, 1e14, 1e17)  # below them, a number is seconds, millisecon
 def microseconds(column: pa.ChunkedArray, date_format: str | None) -> tuple[np.ndarray, str | None]:
     """int64 times, with NO_TIME for each cell that holds none, and the order of dates like 01/08/2024.
 
-    `date_format` is a pattern for strptime, or one of `DATE_ORDERS` for dates that do not show their order.
+    `date_format` is a pattern for strptime, one of `DATE_ORDERS` for dates that do not show their order,
+    or `DAYS` for day numbers.
     """
+    if date_format == DAYS:
+        codes, texts = encode(column)
+        times = numbers(texts, None) * DAY
+        is_valid = np.abs(times) < _LATEST
+        return np.where(is_valid, np.where(is_valid, times, 0).round().astype(np.int64), NO_TIME)[codes], None
     order, date_format = (date_format, None) if date_format in DATE_ORDERS else (None, date_format)
     if not date_format and not column.null_count:
         is_text = pa.types.is_string(column.type)
@@ -60,11 +69,22 @@ def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return is_early | (is_late & (times[is_late].min(initial=2**62) > usual.max() + 10 * YEAR))
 
 
+def are_weeks(cells: Collection[str]) -> bool:
+    """Whether distinct cells are years with weeks, such as 202437. One 13th month is likelier a mistake."""
+    are_such = all(re.fullmatch(r"(19|20)\d\d([0-4]\d|5[0-3])", cell) for cell in cells)
+    return are_such and sum(cell[4:] > "12" for cell in cells) > (len(cells) > 1)
+
+
 def _from_numbers(values: np.ndarray) -> np.ndarray:
     """The unit is the one that makes the values plausible dates. `values` is overwritten."""
     some = values[:: len(values) // 1000 + 1]
     some = some[np.isfinite(some)]
     typical = np.median(np.abs(some)) if len(some) else 0
+    if _TICKS_1970 < typical < _TICKS_1970 + 700 * YEAR:  # to 2040; as nanoseconds, 1989 or 1990
+        is_valid = (values >= 0) & (values < _TICKS_1970 + 10 * _LATEST)
+        return np.where(
+            is_valid, (np.where(is_valid, values, 0).astype(np.int64) - _TICKS_1970) // 10, NO_TIME
+        )
     steps: Any = np.searchsorted(_UNIT_LIMITS, typical, "right")  # each makes the unit 1000 times finer
     if np.ptp(np.searchsorted(_UNIT_LIMITS, [np.fmin.reduce(values), np.fmax.reduce(values)], "right")):
         own_steps = np.searchsorted(_UNIT_LIMITS, values, "right")
@@ -73,7 +93,7 @@ def _from_numbers(values: np.ndarray) -> np.ndarray:
             steps = own_steps
     unit = np.array([10**6, 10**3, 1, 1])[steps]
     if len(some) and some.min() > _SPREADSHEET_1970 and some.max() < 3 * _SPREADSHEET_1970:
-        values, unit = values - _SPREADSHEET_1970, _DAY
+        values, unit = values - _SPREADSHEET_1970, DAY
     elif np.any(steps == 3):
         values = np.floor_divide(values, np.where(steps == 3, 1000, 1), where=np.isfinite(values), out=values)
     invalid = ~((values > -_LATEST / unit) & (values < _LATEST / unit))
@@ -121,6 +141,11 @@ def _from_dates(cells: list[str], order: str | None) -> tuple[np.ndarray, str | 
 def _parse(cells: list[str], date_format: str, day_first: bool = False) -> np.ndarray:
     import pandas as pd
 
+    if re.search("%[UVW]", date_format) and not re.search("%[aAuw]", date_format):  # pandas needs a weekday
+        cells, date_format = (
+            [f"{cell} {0 if '%U' in date_format else 1}" for cell in cells],
+            f"{date_format} %w",
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
             times = pd.to_datetime(cells, format=date_format, dayfirst=day_first, utc=True, errors="coerce")
