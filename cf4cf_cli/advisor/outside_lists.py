@@ -69,8 +69,8 @@ class ListCheck:
 class OutsideLists:
     name: str
     source: str  # for messages
-    users: pa.Array  # ids, a row for each listed item
-    items: pa.Array
+    users: pa.ChunkedArray  # ids as they were written, a row for each listed item
+    items: pa.ChunkedArray
     order: np.ndarray  # the lowest comes first; ties keep the order of the rows
 
     @classmethod
@@ -87,16 +87,17 @@ class OutsideLists:
             found = f"its columns are {', '.join(table.column_names)}" if any(titles) else "it has no header"
             raise InputError(f"{source}: lists need the columns user and item, and rank or score; {found}")
         column, sign = orders[0]
-        return cls(name, source, _ids(table[user]), _ids(table[item]), sign * _numbers(table, column, source))
+        return cls(name, source, table[user], table[item], sign * _numbers(table, column, source))
 
     def evaluate(
         self, folds: Sequence[Fold], events: Events, depth: int
     ) -> tuple[list[RunResult], ListCheck]:
         """The first `depth` places of each list, on each fold. An unknown item keeps its place, as a miss."""
-        users, items = codes_of(self.users, events.user_ids), codes_of(self.items, events.item_ids)
+        user_ids, item_ids = _ids(self.users, events.user_ids), _ids(self.items, events.item_ids)
+        users, items = codes_of(user_ids, events.user_ids), codes_of(item_ids, events.item_ids)
         for noun, ids, codes, known in (
-            ("user", self.users, users, events.user_ids),
-            ("item", self.items, items, events.item_ids),
+            ("user", user_ids, users, events.user_ids),
+            ("item", item_ids, items, events.item_ids),
         ):
             if (codes < 0).all():
                 raise InputError(
@@ -122,7 +123,7 @@ class OutsideLists:
             without_list, seen = without_list + run.test_users - len(np.unique(listed[0])), seen + had
         unknown_users, unknown_items = (
             pc.unique(ids.take(to_arrow(np.flatnonzero(codes < 0))))
-            for ids, codes in ((self.users, users), (self.items, items))
+            for ids, codes in ((user_ids, users), (item_ids, items))
         )
         examples = (ids[:_EXAMPLES].to_pylist() for ids in (unknown_users, unknown_items))
         return runs, ListCheck(
@@ -171,9 +172,9 @@ def _run(
     return run, int(is_excluded(test.users[positions], trained, train.excluded).sum())
 
 
-def _ids(column: pa.ChunkedArray) -> pa.Array:
+def _ids(column: pa.ChunkedArray, known: pa.Array) -> pa.Array:
     # Our own CSV lists put an apostrophe before an id that a spreadsheet would run.
-    return pc.replace_substring_regex(normalize_ids(column), r"^'(\s*[=+@-])", r"\1")
+    return pc.replace_substring_regex(normalize_ids(column, known), r"^'(\s*[=+@-])", r"\1")
 
 
 def _numbers(table: pa.Table, column: int, source: str) -> np.ndarray:

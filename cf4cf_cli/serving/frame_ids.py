@@ -46,8 +46,14 @@ class FrameIds:
     def codes(self, ids: list[Any]) -> np.ndarray:
         """Each id's code, or `NEW`. An id may be given in any type that has the same text."""
         if not all(type(it) is int or (type(it) is str and it in self._codes) for it in ids):
-            ids = as_texts(ids).to_pylist()
+            ids = self.as_texts(ids).to_pylist()
         return np.array([self._codes.get(str(it), NEW) for it in ids], np.int32)
+
+    def as_texts(self, ids: list[Any]) -> pa.Array:
+        """As the reader would make them."""
+        if all(type(it) is int or (type(it) is str and it.isascii() and it.isalnum()) for it in ids):
+            return pa.array(map(str, ids), pa.string(), size=len(ids))
+        return normalize_ids(frame_column(pd.Series(ids, dtype=object)), self._texts)
 
     @cached_property
     def _codes(self) -> dict[str, int]:
@@ -60,10 +66,3 @@ def as_list(ids: Any, name: str) -> list[Any]:
         raise InputError(f"{name} is a {type(ids).__name__}; give one column of ids, or a list")
     ids = ids.tolist() if hasattr(ids, "tolist") else ids
     return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
-
-
-def as_texts(ids: list[Any]) -> pa.Array:
-    """As the reader would make them."""
-    if all(type(it) is int or (type(it) is str and it.isascii() and it.isalnum()) for it in ids):
-        return pa.array(map(str, ids), pa.string(), size=len(ids))
-    return normalize_ids(frame_column(pd.Series(ids, dtype=object)))

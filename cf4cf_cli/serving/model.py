@@ -112,9 +112,10 @@ class Model:
 
     def predict(self, users: Any, items: Any, *, history: "pd.DataFrame | None" = None) -> np.ndarray:
         """Predict the rating of each pair of a user and an item, on the data's own scale."""
-        from cf4cf_cli.serving.frame_ids import as_list, as_texts
+        from cf4cf_cli.serving.frame_ids import as_list
 
-        users, items = as_texts(as_list(users, "users")), as_texts(as_list(items, "items"))
+        users = self._users.as_texts(as_list(users, "users"))
+        items = self._items.as_texts(as_list(items, "items"))
         if len(users) != len(items):
             raise InputError(
                 f"there are {len(users):,} users and {len(items):,} items; give one of each for a pair"
@@ -127,7 +128,8 @@ class Model:
 
     def read_history(self, read: Callable[..., Reading], given: ReadOptions) -> Reading | None:
         saved, order = self.read_options, self.about["data"].get("date_order")
-        return read_history(partial(read, is_excerpt=True), saved, order, given, self.recommender.train)
+        train = self.recommender.train
+        return read_history(partial(read, excerpt_of=train.all_rows), saved, order, given, train)
 
     def audience(self, ids: pa.Array | None = None, history: Reading | None = None) -> Audience:
         """The users with these distinct ids, else those in `history`, else all."""
@@ -190,7 +192,7 @@ class Model:
         """The histories, and their users' ids as the caller has them."""
         import pandas as pd
 
-        from cf4cf_cli.serving.frame_ids import as_list, as_texts
+        from cf4cf_cli.serving.frame_ids import as_list
 
         train = self.recommender.train
         if users is None and history is None:
@@ -203,7 +205,9 @@ class Model:
                     reading.user_ids.to_pandas().array if reading.frame_users is None else reading.frame_users
                 )
                 return self.audience(None, reading).histories, given
-            return self.audience(as_texts(ids or []), reading).histories, pd.Index(ids or []).array
+            return self.audience(self._users.as_texts(ids or []), reading).histories, pd.Index(
+                ids or []
+            ).array
         codes = np.array([NEW], np.int32) if ids is None else self._users.codes(ids)
         given = self._visitor if ids is None else pd.Index(ids).array
         ids = [VISITOR] if ids is None else ids
@@ -214,7 +218,7 @@ class Model:
         items = self._items.codes(as_list(history, "history"))
         times = train.clock.now + SECOND * np.arange(1, len(items) + 1) if train.clock else None
         rows = NewRows(np.zeros(len(items), np.int32), items, times=times)
-        return updated_histories(train, self.protocol, codes, rows, as_texts(ids)), given
+        return updated_histories(train, self.protocol, codes, rows, self._users.as_texts(ids)), given
 
     def _frame(self, owner: str, ids: Any, lines: Lines) -> "pd.DataFrame":
         import pandas as pd

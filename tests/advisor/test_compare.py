@@ -88,6 +88,15 @@ def test_the_answer_shows_unknown_ids_and_says_what_it_cannot_know(cf4cf, files)
     assert "cannot be known" in text
 
 
+@pytest.mark.parametrize(("suffix", "other"), [(".0", "0.5"), ("", "0")])
+def test_the_datas_ids_tell_whether_those_of_lists_are_floats(history, suffix, other):
+    log = history.assign(item=(history["item"].str[1:] + suffix).replace(f"0{suffix}", other))
+    items = ["1.0"] if suffix else ["1.0", "gift", "card"]
+    lists = pd.DataFrame([(user, item, 1) for user in log["user"].unique() for item in items])
+    [entry] = cf4cf_cli.compare(log, lists.set_axis(["user", "item", "rank"], axis=1), cut=CUT).results
+    assert entry.lists.unknown_item_examples == items[1:] and entry.score.value > 0
+
+
 def test_scores_order_a_list_as_ranks_do_and_equal_lists_tie(history, production):
     scored = production.assign(score=100.0 - production["rank"]).drop(columns="rank")
     comparison = cf4cf_cli.compare(history, {"a": production, "b": scored}, cut=CUT)

@@ -203,6 +203,27 @@ def test_an_id_with_a_decimal_point_is_found_as_the_model_has_it(cf4cf, orders, 
     assert result.lines[["user", "item", "title"]].to_numpy().tolist() == [[f"12{suffix}"] * 2 + ["Mug"]]
 
 
+@pytest.mark.parametrize(("suffix", "guests"), [(".0", ""), ("", "v,gift\nv,card\nv,bag\n")])
+def test_the_models_ids_tell_whether_a_historys_ids_are_floats(cf4cf, orders, suffix, guests):
+    items = (orders.item.str[1:] + suffix).replace(f"0{suffix}", "0.5" if suffix else "0")
+    orders.assign(item=items).to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("today.csv").write_text("user,item\nv,12.0\n" + guests)
+    model = cf4cf_cli.load("shop")
+    expected = model.recommend(history=[f"12{suffix}"]).item.tolist()
+    assert expected != model.recommend(history=[]).item.tolist()
+    assert cf4cf("predict shop --history today.csv").lines.item.tolist() == expected
+    assert model.recommend(history=pd.read_csv("today.csv", dtype=str)).item.tolist() == expected
+    assert model.recommend(history=["12.0", "gift", "card"]).item.tolist() == expected
+
+
+def test_a_gap_among_a_historys_floats_is_no_user(cf4cf, orders):
+    orders.assign(user=orders.user.str[1:]).to_csv("orders.csv", index=False)
+    cf4cf("fit orders.csv --use ItemKNN --save shop")
+    Path("today.csv").write_text("user,item\n7.0,i1\nnan,i2\n")
+    assert set(cf4cf("predict shop --history today.csv").lines.user) == {"7"}
+
+
 def test_titles_without_a_header_keep_their_first_line(cf4cf, orders):
     orders.assign(item=orders.item.str[1:].replace("0", "POST")).to_csv("orders.csv", index=False)
     cf4cf("fit orders.csv --use MostPopular --save shop")

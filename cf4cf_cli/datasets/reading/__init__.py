@@ -86,11 +86,12 @@ def read_files(
     paths: Sequence[Path],
     options: ReadOptions | None = None,
     test: Sequence[Path] = (),
-    is_excerpt: bool = False,
+    excerpt_of: Events | None = None,
 ) -> Reading:
     """Read several files as one dataset. The rows of `test` files are marked for a given split.
 
     An excerpt is a few rows of a log, so it need not look like a whole one, nor have every value of a filter.
+    The log's own ids tell whether its `12.0` is `12`.
     """
     from cf4cf_cli.datasets.reading import dataset, formats
 
@@ -99,11 +100,11 @@ def read_files(
     options = options or ReadOptions()
     with ExitStack() as stack:
         tables = [stack.enter_context(formats.open_table(Path(path), options)) for path in (*paths, *test)]
-        return dataset.read_tables(tables, options, len(test), is_excerpt=is_excerpt)
+        return dataset.read_tables(tables, options, len(test), excerpt_of=excerpt_of)
 
 
 def read_frame(
-    frame: "pd.DataFrame", options: ReadOptions | None = None, is_excerpt: bool = False
+    frame: "pd.DataFrame", options: ReadOptions | None = None, excerpt_of: Events | None = None
 ) -> Reading:
     import pandas as pd
 
@@ -116,7 +117,7 @@ def read_frame(
     options, whole = options or ReadOptions(), formats.frame_table(frame)
     with table.naming(whole.name):
         whole.check_size(options.wide)
-    return dataset.read_tables([whole], options, frame=frame, is_excerpt=is_excerpt)
+    return dataset.read_tables([whole], options, frame=frame, excerpt_of=excerpt_of)
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> "pa.Table":

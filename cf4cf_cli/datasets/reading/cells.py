@@ -187,11 +187,12 @@ def plain_ids(ids: Categorical, known: pa.Array | None = None) -> Categorical:
         for cell in texts.to_pylist()
     ]
     others = [cell for cell in cells if not re.fullmatch(r"-?\d+", cell) and not is_blank(cell)]
+    whole = pa.array(["" if cell.lower() == "nan" else cell for cell in cells])
     if known is not None:
-        texts = pc.if_else(pc.is_in(texts, known), texts, pa.array(cells))
+        texts = pc.if_else(pc.is_in(texts, known), texts, whole)
     elif 2 * len(others) < len(cells) and not any(map(is_number, others)):
         # A few words may be guests, a total or a repeated header. Beside `1.5`, however, `1.0` is a name.
-        texts = pa.array(["" if cell.lower() == "nan" else cell for cell in cells])
+        texts = whole
     return Categorical(ids.codes, texts)
 
 

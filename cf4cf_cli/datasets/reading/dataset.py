@@ -20,13 +20,18 @@ from cf4cf_cli.wording import counted
 
 
 def read_tables(
-    tables: list[Table], options: ReadOptions, n_tests: int = 0, frame: Any = None, is_excerpt: bool = False
+    tables: list[Table],
+    options: ReadOptions,
+    n_tests: int = 0,
+    frame: Any = None,
+    excerpt_of: Events | None = None,
 ) -> Reading:
     """The last `n_tests` tables come from test files. `frame` is the data frame behind the only table."""
     parts, everywhere = [], ", ".join(table.name for table in tables)
+    is_excerpt = excerpt_of is not None
     for table in tables:
         with naming(table.name):
-            parts.append(Rows(table, options))
+            parts.append(Rows(table, options, excerpt_of))
             for role in sorted(set(parts[-1].roles) ^ set(parts[0].roles)):
                 remedy = f"give them the same columns, or set {option(f'{role}_column')} to '{NO_COLUMN}'"
                 raise InputError(f"only one of it and {tables[0].name} has a {role} column; {remedy}")
@@ -82,7 +87,7 @@ def _originals(frame: Any, part: Rows, role: str, ids: cells.Categorical) -> Any
     if frame is None or part.options.wide:
         return None
     given = frame.iloc[:, part.roles[role].at]
-    coded = cells.plain_ids(cells.encode(frame_column(given)))
+    coded = part.plain_ids(cells.encode(frame_column(given)), role)
     rows = np.zeros(len(coded.texts), int)
     rows[coded.codes] = np.arange(len(given))
     places = pc.index_in(ids.texts, coded.texts)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.reading import cells, names, reshaping, times
 from cf4cf_cli.datasets.reading.cells import Categorical
 from cf4cf_cli.datasets.reading.columns import Column, Roles, column_index
@@ -28,7 +29,8 @@ _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d\d$"
 
 
 class Rows:
-    def __init__(self, table: Table, options: ReadOptions) -> None:
+    def __init__(self, table: Table, options: ReadOptions, excerpt_of: Events | None = None) -> None:
+        self._log = excerpt_of
         table, options = reshaping.melted(table, options) if options.wide else (table, options)
         self.table, self.options, roles = table, options, Roles(table, options)
         self.roles, conditions = roles.found, options.conditions
@@ -40,7 +42,7 @@ class Rows:
         orders = [roles.columns[at] for at in names.best(table.header or [], names.ORDER)[:1] if statuses]
         untimed = [column for role, column in self.roles.items() if role != "time"]
         coded = self._load({*untimed, *tested.values(), *statuses, *orders})
-        self.ids = {role: cells.plain_ids(coded[self.roles[role]]) for role in ("user", "item")}
+        self.ids = {role: self.plain_ids(coded[self.roles[role]], role) for role in ("user", "item")}
         self.kept = ~np.logical_and.reduce([coded[column].equals("") for column in untimed])
 
         if not self._has_ratings():
@@ -60,6 +62,9 @@ class Rows:
             self._filter_times(self.roles["time"])
         elif options.since:
             raise table.puzzle(f"has no times for {option('since')}; set {option('time_column')}")
+
+    def plain_ids(self, ids: Categorical, role: str) -> Categorical:
+        return cells.plain_ids(ids, None if self._log is None else getattr(self._log, f"{role}_ids"))
 
     def leave_out(self, rows: np.ndarray, reason: str) -> None:
         if rows.any():
@@ -111,7 +116,9 @@ class Rows:
         if not titles or not (gaps := items.equals("")).any():
             return items
         self.table.format += f"; an item without an id goes by {titles[0].label}"
-        codes, texts = cells.stacked([cells.plain_ids(items), cells.encode(*self.table.load([titles[0].at]))])
+        codes, texts = cells.stacked(
+            [self.plain_ids(items, "item"), cells.encode(*self.table.load([titles[0].at]))]
+        )
         return Categorical(np.where(gaps, codes[len(gaps) :], items.codes), texts)
 
     def _has_ratings(self) -> bool:
