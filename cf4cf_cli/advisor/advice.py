@@ -103,7 +103,7 @@ class Advice(Answer):
 
     def for_refitting(self, options: ReadOptions) -> Self:
         """With the options that the data was read by, and configs that are fitted as they were tested."""
-        read_options = options.model_dump(mode="json", exclude_defaults=True)
+        read_options = options.to_dict()
 
         def advised(holder: Any) -> Any:
             config = AdvisedConfig(holder.config)

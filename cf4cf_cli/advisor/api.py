@@ -10,10 +10,10 @@ from cf4cf_cli.advisor.advice import Advice
 from cf4cf_cli.advisor.advisor import Advisor
 from cf4cf_cli.advisor.outside_lists import OutsideLists
 from cf4cf_cli.advisor.request import Request, TestRequest
-from cf4cf_cli.datasets.reading import ReadOptions, read_frame
+from cf4cf_cli.datasets.reading import read_frame
 from cf4cf_cli.errors import InputError
 from cf4cf_cli.serving.model import Model
-from cf4cf_cli.serving.settings import parse_use
+from cf4cf_cli.serving.settings import parse_use, pop_read_options
 from cf4cf_cli.settings import checked
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def recommend(frame: "pd.DataFrame", **options: Any) -> Advice:
     `exclude_seen=False`, `user_column="customer"` and so on. Bad data or a bad option raises a `ValueError`.
     """
     started = time.monotonic()
-    read_options = _pop_read_options(options)
+    read_options = pop_read_options(options)
     request = checked(Request, options)
     reading = read_frame(frame, read_options)
     return Advisor(reading.events, request, started).advise(reading.describe()).for_refitting(read_options)
@@ -48,7 +48,7 @@ def compare(
     algorithms' names, config entries, advice or models. The options are the command's, with underscores;
     those that are left out come from the first advice or model.
     """
-    read_options = _pop_read_options(options)
+    read_options = pop_read_options(options)
     request = checked(TestRequest, options)
     named = {} if lists is None else lists if isinstance(lists, Mapping) else {"lists": lists}
     outside = [_outside_lists(name, table) for name, table in named.items()]
@@ -68,7 +68,3 @@ def _outside_lists(name: str, frame: "pd.DataFrame") -> OutsideLists:
     columns = [pa.array(column.astype("string").fillna(""), pa.string()) for _, column in frame.items()]
     table = pa.Table.from_arrays(columns, list(map(str, frame.columns)))
     return OutsideLists.from_table(table, name, f"the frame '{name}'")
-
-
-def _pop_read_options(options: dict[str, Any]) -> ReadOptions:
-    return checked(ReadOptions, {key: options.pop(key) for key in ReadOptions.model_fields if key in options})

@@ -87,7 +87,7 @@ def command(
     reading = read_files(files, options, test)
     with _progress_bar() as progress:
         advice = Advisor(reading.events, request, started, base).advise(reading.describe(), progress)
-    answer = advice.for_refitting(options).to_dict()
+    answer = advice.to_dict() | {"read_options": options.to_dict()}
     click.echo(json.dumps(answer, indent=2) if as_json else advice, err=any(it.is_stdout for it in outputs))
     if advice.stopped == "interrupted":
         unwritten = "".join(f"; {it.path} was not written" for it in outputs)

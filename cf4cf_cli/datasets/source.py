@@ -89,7 +89,7 @@ class DatasetSpec(ReadOptions, Preparation):
             "published": self.entry and [[file.name, file.sha256] for file in self.entry.files],
             "files": [len(self.path), len(self.test)],
             "generate": self.generate and self.generate.model_dump(mode="json"),
-            "read": self.reading_options.model_dump(mode="json", exclude_defaults=True),
+            "read": self.reading_options.to_dict(),
             "prepare": self.model_dump(include=set(Preparation.model_fields)),
         }
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cf4cf_cli.datasets.reading import ReadOptions, read_frame
 from cf4cf_cli.errors import InputError, unknown
 from cf4cf_cli.serving.model import Model
-from cf4cf_cli.serving.settings import FitSettings, parse_use
-from cf4cf_cli.settings import checked
+from cf4cf_cli.serving.settings import FitSettings, parse_use, pop_read_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +30,10 @@ def fit(
     from cf4cf_cli.serving.fitting import fit_model
 
     use = parse_use(config, _modules(allow_import))
-    on_reading = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
+    read_options = pop_read_options(options)
     for key in options.keys() - FitSettings.model_fields.keys():
         raise unknown("option", key, [*FitSettings.model_fields, *ReadOptions.model_fields])
-    use = use.overridden(options, checked(ReadOptions, on_reading))
+    use = use.overridden(options, read_options)
     return fit_model(read_frame(frame, use.reading), use.settings, use.read_options, use.advice, jobs)
 
 

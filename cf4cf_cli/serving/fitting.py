@@ -59,7 +59,7 @@ def fit_model(
             "date_order": next(filter(None, (file.date_order for file in reading.files)), None),
             "latest": show_time(clock.now) if clock else None,
         },
-        "read_options": (read_options or ReadOptions()).model_dump(mode="json", exclude_defaults=True),
+        "read_options": (read_options or ReadOptions()).to_dict(),
         "reading": reading.describe(),
         "advice": advice,
         "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),

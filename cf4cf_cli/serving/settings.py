@@ -75,6 +75,11 @@ class Use(NamedTuple):
         )
 
 
+def pop_read_options(options: dict[str, Any]) -> ReadOptions:
+    """Take the reading options out of the keywords of a Python call."""
+    return checked(ReadOptions, {key: options.pop(key) for key in ReadOptions.model_fields if key in options})
+
+
 def parse_use(given: Any, allow_import: Collection[str] = ()) -> Use:
     """Read a name, a config entry, advice or a model. JSON may be a mapping, text or a file.
 

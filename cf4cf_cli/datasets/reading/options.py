@@ -3,7 +3,7 @@
 import csv
 import re
 from datetime import date
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, StrictInt, model_validator
 
@@ -60,6 +60,10 @@ class ReadOptions(Settings):
             values = next(csv.reader([parts[3]], skipinitialspace=True))
             found[key] = Condition(parts[1], [value.strip() for value in values], bool(parts[2]))
         return found
+
+    def to_dict(self) -> dict[str, Any]:
+        """Those that were set, as advice and a saved model hold them."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
