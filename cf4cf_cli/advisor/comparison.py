@@ -100,8 +100,10 @@ def compare(
     protocol = backtest.protocol.model_copy(update={"list_length": metrics.list_length(names)})
     outside = _score_lists(lists, events, protocol, names, request.seed) if lists else []
     algorithms = [Entrant(configuration) for configuration in configurations]
-    if algorithms:
-        _run_algorithms(algorithms, events, protocol, request, horizon)
+    if algorithms and horizon and not protocol.split.horizon:
+        _run_for_horizon(algorithms, events, protocol, request, horizon)
+    elif algorithms:
+        _run(algorithms, events, protocol, request)
     entrants = dict(
         zip(
             _distinct([it.name for it in lists] + [it.name for it in algorithms]),
@@ -152,22 +154,29 @@ def _inherited(request: TestRequest, source: Use, horizon: str | None) -> TestRe
     return request.model_copy(update=settings | ({} if is_open_ended else {"horizon": horizon}))
 
 
-def _run_algorithms(
+def _run(
+    algorithms: list[Entrant], events: Events, protocol: EvaluationProtocol, request: TestRequest
+) -> None:
+    with JobRunner(request.jobs) as runner:
+        TrialRunner(runner, events, protocol, request.seed).run_everywhere(algorithms)
+
+
+def _run_for_horizon(
     algorithms: list[Entrant],
     events: Events,
     protocol: EvaluationProtocol,
     request: TestRequest,
-    horizon: str | None,
+    horizon: str,
 ) -> None:
-    window = None
-    if horizon and not protocol.split.horizon and events.times is not None:
-        # Only a given split lets the horizon of the fit differ from the length of the test.
-        window = protocol.split.window(events.times, 0)[0]
-        events = replace(events, in_test=window.holds(events.times))
-        protocol = protocol.model_copy(update={"split": Split(kind="given", horizon=horizon)})
-    with JobRunner(request.jobs) as runner:
-        TrialRunner(runner, events, protocol, request.seed).run_everywhere(algorithms)
-    for entrant in algorithms if window else ():
+    """Fit for `horizon`, and test on all the rows from the cut on.
+
+    In a temporal split a horizon would also end the test, so the same rows are tested as a given split.
+    """
+    assert events.times is not None
+    window, _ = protocol.split.window(events.times, 0)
+    given = protocol.model_copy(update={"split": Split(kind="given", horizon=horizon)})
+    _run(algorithms, replace(events, in_test=window.holds(events.times)), given, request)
+    for entrant in algorithms:
         entrant.runs[0] = replace(entrant.runs[0], window=window)
 
 
