@@ -248,6 +248,17 @@ def test_an_id_is_not_the_item_if_it_has_a_rival_or_is_of_something_else(read, h
         read(tastings(header))
 
 
+def test_a_flag_is_no_rival_of_the_only_id_but_sorted_items_are(read):
+    def log(kinds):
+        return "UserID,ShopID,kind / " + " / ".join(
+            f"{n % 13},{n % 17},k{n * kinds // 3000}" for n in range(3000)
+        )
+
+    assert read(log(2)).files[0].columns["item"] == "'ShopID'"
+    with pytest.raises(InputError, match="which column holds the items"):
+        read(log(3))
+
+
 def test_items_that_first_repeat_late_are_not_taken_for_the_rows_numbers(read):
     rows = " / ".join(f"{n % 1500},{n % 13},{n % 17}" for n in range(2000))
     with pytest.raises(InputError, match="which column holds the items"):

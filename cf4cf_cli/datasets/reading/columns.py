@@ -128,16 +128,15 @@ class Roles:
         return rest if names.fits(title, names.THING_ID) and not names.best([title], names.USER) else []
 
     def _is_about_the_row(self, column: Column) -> bool:
-        """Whether a column holds years, or the id of the row itself or of its order or session."""
-        title = column.title
+        """Whether a column holds years, a flag, or the id of the row itself or of its order or session."""
+        title, is_id = column.title, names.fits(column.title, names.ID)
         if names.fits(title, names.RECORD_ID) or names.best([title], names.ORDER[:1] + names.USER[2:]):
             return True
-        if not names.fits(title, names.ID):
-            return column.mostly(lambda cell: bool(re.fullmatch(r"(19|20)\d\d", cell)))
-        if not ENOUGH_ROWS <= len(column.cells) == len(column.distinct):
-            return False
-        codes, texts = encode(*self.table.load([column.at]))  # of many items, the first rows may repeat none
-        return len(texts) == len(codes)
+        if not is_id and column.mostly(lambda cell: bool(re.fullmatch(r"(19|20)\d\d([.,]0+)?", cell))):
+            return True
+        # The first rows may repeat none of many items, or hold only one if the file is sorted by item.
+        codes, texts = encode(*self.table.load([column.at]))
+        return len(codes) >= ENOUGH_ROWS and (len(texts) == len(codes) if is_id else len(texts) <= 2)
 
     def _could_own(self, column: Column, container: Column) -> bool:
         """Whether a column could say whose a basket or session is."""

@@ -118,6 +118,8 @@ def _is_header(first: list[str], body: list[list[str]], wide: bool) -> bool:
         return names.is_heading(first[0]) or bool(names.best(first, names.ITEM[:1]))
     if not wide and any(is_number(cell) or is_time(cell) for cell in first):
         return False
+    if not body and names.best(first, names.USER[:1]) and not re.search(r"\d", "".join(first)):
+        return True  # an export with no rows
     columns = [Counter(column) for column in zip(first, *body, strict=False)]
     for cell, column in zip(first, columns, strict=False):
         below = [other for other in column.elements() if other != cell and not is_blank(other)]
