@@ -133,6 +133,19 @@ def test_pure_svd_matches_a_full_decomposition():
     assert np.allclose(scores("PureSVD", dense, factors=4), dense @ leading.T @ leading, atol=1e-3)
 
 
+@given(matrices)
+def test_pure_svd_with_as_many_factors_as_the_rank_gives_the_matrix_back(dense):
+    assert np.allclose(scores("PureSVD", dense, factors=50), dense, atol=1e-3)
+
+
+def test_pure_svd_finds_the_leading_directions_of_a_matrix_far_wider_than_its_search():
+    rng = np.random.default_rng(0)
+    tastes = rng.integers(5, size=300)[:, np.newaxis] == rng.integers(5, size=500)
+    dense = (rng.random((300, 500)) < np.where(tastes, 0.4, 0.01)) * 1.0
+    leading = np.linalg.svd(dense)[2][:5]
+    assert np.allclose(scores("PureSVD", dense, factors=5), dense @ leading.T @ leading, atol=1e-3)
+
+
 def test_ials_ends_at_the_weighted_least_squares_solution():
     dense = np.random.default_rng(0).integers(0, 3, (30, 20)).astype(np.float32)
     model = create("iALS", {"factors": 3, "confidence": 2, "regularization": 1, "epochs": 80}).fit(

@@ -75,10 +75,9 @@ assert (first.score_histories(train) == second.score_histories(train)).all()
 """
 
 
-@pytest.mark.parametrize("algorithm", ["EASE", "PureSVD"])
-def test_a_library_that_loads_during_a_fit_is_held_to_one_thread_too(algorithm):
+def test_a_library_that_loads_during_a_fit_is_held_to_one_thread_too():
     environment = with_this_package() | {"OPENBLAS_NUM_THREADS": "2"}
-    subprocess.run([sys.executable, "-c", FIT_TWICE, algorithm], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", FIT_TWICE, "EASE"], env=environment, check=True)
 
 
 def test_a_diverged_model_is_a_failed_run(fold):
