@@ -24,7 +24,7 @@ def fit_weights(
     table = dense_product(by_item[tabulated], by_user[:, tabulated])
     most = int(np.diff(weights.indptr).max()) + 1
     scratch = (
-        np.empty((2, most), np.uint32),
+        np.empty((3, most), np.uint32),
         np.zeros(n_items, np.uint32),
         np.empty((most, most), np.float32),
         np.zeros(most + 1, np.float32),
@@ -47,22 +47,15 @@ def _fit_all(
     scratch: tuple,
 ) -> None:
     (starts, sources, values), (lists, slots, together, counts) = weights, scratch
-    members, in_table = lists[0], lists[1]
+    members = lists[0]
     for target in range(len(table_rows)):
         start = np.intp(starts[target])
-        size, tabulated = np.intp(starts[target + 1]) - start, 0
+        size = np.intp(starts[target + 1]) - start
         # `together` gets the co-occurrences of the members: the target's sources, and then the target.
         for place in range(size + 1):
             members[place] = item = sources[start + place] if place < size else np.uint32(target)
             slots[item] = place + 1  # 0 marks the items that are not members
-            if table_rows[item] >= 0:
-                in_table[tabulated] = place
-                tabulated += 1
-                line = table[table_rows[item]]
-                for earlier in range(tabulated):
-                    other = in_table[earlier]
-                    count = line[np.uint32(table_rows[members[other]])]
-                    together[place, other] = together[other, place] = count
+        _look_up(members[: size + 1], table, table_rows, lists[1], lists[2], counts, together)
         for place in range(size + 1):
             if table_rows[members[place]] < 0:
                 _recount(members[place], by_user, by_item, slots, counts)
@@ -72,6 +65,39 @@ def _fit_all(
         for place in range(size + 1):
             slots[members[place]] = 0
         _descend(together, members, values[start : start + size], l1, l2, epochs)
+
+
+@helper
+def _look_up(
+    members: np.ndarray,
+    table: np.ndarray,
+    table_rows: np.ndarray,
+    places: np.ndarray,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    together: np.ndarray,
+) -> None:
+    """Fill in `together` for the pairs of tabulated members.
+
+    Most of a fit is spent waiting for the table. In the table's order, only its lower half is read, forwards.
+    """
+    tabulated = 0
+    for place in range(len(members)):
+        row = table_rows[members[place]]
+        if row >= 0:
+            gap = tabulated
+            while gap and rows[gap - 1] > row:
+                places[gap], rows[gap] = places[gap - 1], rows[gap - 1]
+                gap -= 1
+            places[gap], rows[gap] = place, row
+            tabulated += 1
+    for later in range(tabulated):
+        line, own = table[rows[later]], places[later]
+        for earlier in range(later + 1):
+            counts[earlier] = line[rows[earlier]]
+        for earlier in range(later + 1):
+            together[own, places[earlier]] = together[places[earlier], own] = counts[earlier]
+            counts[earlier] = 0
 
 
 @helper
