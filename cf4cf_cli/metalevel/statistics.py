@@ -22,7 +22,7 @@ def bootstrap_intervals(
     clusters, and the normal quantile z in place of Student's t. So each end is moved away from the mean by
     the factor √(G / (G − 1)) · t(G − 1) / z.
     """
-    from scipy.stats import norm, t
+    from scipy.special import ndtri, stdtrit
 
     members = _membership(families)
     sums, counts = members @ filled(values, 0), members @ ~np.isnan(values)
@@ -36,7 +36,7 @@ def bootstrap_intervals(
             means = (repeats @ sums[:, enough]) / (repeats @ counts[:, enough])
         quantile = np.nanquantile if np.isnan(means).any() else np.quantile
         upper, n = (1 + confidence) / 2, clusters[enough]
-        widening = np.sqrt(n / (n - 1)) * t.ppf(upper, n - 1) / norm.ppf(upper)
+        widening = np.sqrt(n / (n - 1)) * stdtrit(n - 1, upper) / ndtri(upper)
         centres = mean_of_known(values[:, enough])
         intervals[:, enough] = centres + widening * (quantile(means, [1 - upper, upper], axis=0) - centres)
     return intervals.round(12)
@@ -93,9 +93,9 @@ def fold_margin(differences: np.ndarray, confidence: float) -> float:
     known = differences[~np.isnan(differences)]
     if (n := len(known)) < 2:
         return np.nan
-    from scipy.stats import t
+    from scipy.special import stdtrit  # scipy.stats takes half a second to import
 
-    return float(t.ppf((1 + confidence) / 2, n - 1) * known.std(ddof=1) * np.sqrt(1 / n + 1 / (n - 1)))
+    return float(stdtrit(n - 1, (1 + confidence) / 2) * known.std(ddof=1) * np.sqrt(1 / n + 1 / (n - 1)))
 
 
 def _membership(families: np.ndarray) -> np.ndarray:
