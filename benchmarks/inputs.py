@@ -23,10 +23,11 @@ GENERATED = {
     "generated-3m": Recipe(users=300_000, items=100_000, ratings=3_000_000, feedback="events"),
     "generated-5m": Recipe(users=50_000, items=10_000, ratings=5_900_000, groups=4),
     # The shapes of MovieLens 20M and of Amazon Clothing, each after one with a tenth of its users and rows.
-    "generated-2m": Recipe(users=13_800, items=27_000, ratings=2_540_000, groups=4),
-    "generated-22m": Recipe(users=138_000, items=27_000, ratings=25_400_000, groups=4),
+    "generated-2m": Recipe(users=13_800, items=27_000, ratings=2_293_000, groups=4),
+    "generated-20m": Recipe(users=138_000, items=27_000, ratings=22_930_000, groups=4),
     "generated-600k-sparse": Recipe(users=310_000, items=1_100_000, ratings=570_000, skew=0.7),
     "generated-6m-sparse": Recipe(users=3_100_000, items=1_100_000, ratings=5_700_000, skew=0.7),
+    "generated-20m-dated": Recipe(users=1_000_000, items=100_000, ratings=20_400_000, timed=True),
 }
 
 

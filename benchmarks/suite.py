@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks import commands, ranking, rating, serving, studies, table
+from benchmarks import commands, ranking, rating, reading, serving, studies, table
 from benchmarks.inputs import TINY, Input
 from benchmarks.timing import ROOT, Timing
 
@@ -46,17 +46,18 @@ USUAL = {
 }
 ON_REQUEST = {
     "lists": Part(serving.lists, ("lastfm-hetrec", "generated-1m-sparse"), TINY),
+    "reading": Part(reading.compare, ("movietweetings-100k", "generated-20m-dated"), TINY),
     "waits": Part(
         commands.wait,
         (
             *("epinions", "lastfm-hetrec", "movielens-small-2018:undated", "movietweetings-100k:undated"),
-            *("generated-1m-dense", "generated-1m-sparse", "generated-3m", "generated-22m"),
+            *("generated-1m-dense", "generated-1m-sparse", "generated-3m", "generated-20m"),
             *("library-vaud", "movielens-small-2018"),
         ),
         f"{TINY}:undated",
     ),
     "scale": Part(
-        studies.scale, ("generated-2m", "generated-22m", "generated-600k-sparse", "generated-6m-sparse"), TINY
+        studies.scale, ("generated-2m", "generated-20m", "generated-600k-sparse", "generated-6m-sparse"), TINY
     ),
     "papers": Part(
         commands.whole_run, ("cf4cf-2018", "metalearning-2016-ranking", "metalearning-2016-rating")
