@@ -44,6 +44,10 @@ def test_a_flag_of_returns_is_pointed_out_with_the_option_that_heeds_it(read, pa
     assert not read(log.replace("qty", "rating")).warnings
 
 
+def test_a_lone_row_whose_user_is_named_like_a_column_is_no_header(read, pairs):
+    assert pairs(read("visitor,milk")) == {("visitor", "milk"): 1}
+
+
 def test_a_cancelled_account_keeps_its_orders(read):
     assert read("user,item,account_status / a,x,open / b,y,cancelled").rows == 2
 

@@ -375,6 +375,7 @@ def test_both_parsers_give_back_what_the_csv_module_wrote(tmp_path, rows, separa
         (b"", "no rows"),
         (b"user,item,rating\n", "no rows"),
         (b"RatingID,UserID,WineID,Rating\n", "no rows"),
+        (b"UserID,WineID\n", "no rows"),
         (b"a\nb\n", "one cell"),
         (b"<!DOCTYPE html><p>a, b</p>", "web page"),
         (b"\x89PNG" + bytes(range(256)), "NUL bytes"),

@@ -119,7 +119,8 @@ def _is_header(first: list[str], body: list[list[str]], wide: bool) -> bool:
     if not wide and any(is_number(cell) or is_time(cell) for cell in first):
         return False
     if not body and names.best(first, names.USER[:1]) and not re.search(r"\d", "".join(first)):
-        return True  # an export with no rows
+        # An export with no rows, unless it is like `visitor,milk`, a history of one row.
+        return len(first) > 2 or any(names.fits(cell, names.THING_ID) for cell in first)
     columns = [Counter(column) for column in zip(first, *body, strict=False)]
     for cell, column in zip(first, columns, strict=False):
         below = [other for other in column.elements() if other != cell and not is_blank(other)]
