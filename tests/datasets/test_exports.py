@@ -44,6 +44,15 @@ def test_a_flag_of_returns_is_pointed_out_with_the_option_that_heeds_it(read, pa
     assert not read(log.replace("qty", "rating")).warnings
 
 
+def test_a_flag_of_returns_is_never_offered_as_the_values(read):
+    reading = read("user,item,is_returned / a,x,0 / a,y,1")
+    assert reading.events.feedback == "events" and "'is_returned!=1'" in reading.warnings[-1]
+
+
+def test_a_flag_that_marks_every_row_is_not_pointed_out(read):
+    assert not read("user,item,returned / a,x,yes / a,y,yes").warnings
+
+
 def test_a_lone_row_whose_user_is_named_like_a_column_is_no_header(read, pairs):
     assert pairs(read("visitor,milk")) == {("visitor", "milk"): 1}
 

@@ -43,9 +43,11 @@ _IDS = {"sku", "lineitemsku", "asin", "isbn", "uid", "iid"}
 ID = r"(id|ids|idx|uuid|key|code|no|nr|num|number|nummer|hash|hashed|index|enc|encoded)+$"
 THING_ID = r".(?<!pa)(?<!val)id$"  # `WineID`, but not `paid` or `valid`
 RECORD_ID = r"^(rating|review|event|interaction|record|row|line)id$"
+RETURN_FLAG = r"^(is|was|item)?return(ed)?(flag)?$"
 NO_TASTE = (  # numbers that are no ratings, however much they look like them
     r"price|cost|amount|total|revenue|discount|tax|order|invoice|year|month|week|hour|category|genre|gender"
     r"|preis|prix|precio|index|unnamed|state|status|flag|cancel|^(age|row|time|ts)?$|(id|no|number|date|stamp)$"
+    rf"|{RETURN_FLAG}"
 )
 STATUS = (  # the type of an event or the state of an order
     r"^((event|action|activity|behaviou?r|interaction)(type|name)?|(transaction|order|line)?(type|status)"
@@ -59,7 +61,6 @@ CANCELLATION = (
     r"^(is|order|date)?(cancell?ed|voided|refunded|cancel(lation)?(?=date|time|reason))"
     r"(at|on|date|time|reason)?$"
 )
-RETURN_FLAG = r"^(is|was|item)?return(ed)?(flag)?$"
 NO = r"^(0*|no?|f|false|na[nt]?|null|none)$"
 UNDOING = (
     r"^(wc|order|payment|fully)?((return|refund|cancell?|void|fail|reject|declin|dislike|unlike|downvote"

@@ -135,7 +135,9 @@ class Rows:
     def _point_out_returns(self) -> None:
         """The rows are kept: in a shop a return undoes a sale, but in a library every loan ends in one."""
         for column in (it for it in self.unused if names.fits(it.title, names.RETURN_FLAG)):
-            if len(marks := [it for it in self._distinct(column) if not names.fits(it, names.NO)]) == 1:
+            distinct = self._distinct(column)
+            marks = [it for it in distinct if not names.fits(it, names.NO)]
+            if len(marks) == 1 < len(distinct):  # leaving out a mark that every row has would leave nothing
                 self.warnings.append(
                     f"the rows that {column.label} marks are kept; if they undo a sale, "
                     f"set {option('only')} to '{excerpt(column.title)}!={excerpt(marks[0])}'"
