@@ -308,6 +308,19 @@ def test_years_with_weeks_need_their_format(read, last):
     assert np.array_equal(days, np.datetime64("2024-01-01") + 7 * np.arange(last))
 
 
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_gap_does_not_make_seconds_of_weeks(read, gap):
+    with pytest.raises(InputError, match="look like years and weeks"):
+        read(column([*range(202401, 202453), gap], header="user,item,time / "), drop_bad_rows=True)
+
+
+def test_days_of_2020_that_look_like_weeks_are_offered_their_format(read):
+    text = column(range(200301, 200332), header="user,item,date / ")
+    with pytest.raises(InputError, match="'%y%m%d' for days"):
+        read(text)
+    assert read(text, date_format="%y%m%d").events.times.min() == np.datetime64("2020-03-01", "us").astype(int)
+
+
 def test_years_with_weeks_may_be_confirmed_as_seconds(read):
     reading = read(column(range(202401, 202453), header="user,item,week / "), time_column="week")
     assert reading.events.times.min() == 202401 * 10**6 and "years and weeks" in reading.warnings[-1]

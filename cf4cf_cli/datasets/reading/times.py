@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cf4cf_cli.datasets.reading.cells import encode, is_date, is_number, numbers, to_arrow, to_numpy
+from cf4cf_cli.datasets.reading.cells import encode, is_blank, is_date, is_number, numbers, to_arrow, to_numpy
 from cf4cf_cli.datasets.reading.options import option
 from cf4cf_cli.datasets.timeline import DAY
 from cf4cf_cli.errors import InputError
@@ -71,6 +71,7 @@ def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def are_weeks(cells: Collection[str]) -> bool:
     """Whether distinct cells are years with weeks, such as 202437. One 13th month is likelier a mistake."""
+    cells = [cell for cell in cells if not is_blank(cell)]
     are_such = all(re.fullmatch(r"(19|20)\d\d([0-4]\d|5[0-3])", cell) for cell in cells)
     return are_such and sum(cell[4:] > "12" for cell in cells) > (len(cells) > 1)
 
