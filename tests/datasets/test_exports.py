@@ -272,6 +272,13 @@ def test_a_flag_is_no_rival_of_the_only_id_but_sorted_items_are(read):
         read(log(3))
 
 
+def test_the_text_of_a_review_is_not_taken_for_the_item(read, pairs):
+    header = "listing_id,id,reviewer_id,comments"
+    with pytest.raises(InputError, match=r"the items \('comments' or 'listing_id'\?\); set --item-column"):
+        read(f"{header} / 7,1,a,Great place / 8,2,b,Too loud")
+    assert pairs(read("thread_id,user,comment / 7,a,c1")) == {("a", "c1"): 1}
+
+
 def test_items_that_first_repeat_late_are_not_taken_for_the_rows_numbers(read):
     rows = " / ".join(f"{n % 1500},{n % 13},{n % 17}" for n in range(2000))
     with pytest.raises(InputError, match="which column holds the items"):

@@ -318,7 +318,9 @@ def test_days_of_2020_that_look_like_weeks_are_offered_their_format(read):
     text = column(range(200301, 200332), header="user,item,date / ")
     with pytest.raises(InputError, match="'%y%m%d' for days"):
         read(text)
-    assert read(text, date_format="%y%m%d").events.times.min() == np.datetime64("2020-03-01", "us").astype(int)
+    assert read(text, date_format="%y%m%d").events.times.min() == np.datetime64("2020-03-01", "us").astype(
+        int
+    )
 
 
 def test_years_with_weeks_may_be_confirmed_as_seconds(read):

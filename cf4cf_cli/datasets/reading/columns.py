@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from cf4cf_cli.datasets.reading import names
-from cf4cf_cli.datasets.reading.cells import UNDECODED, encode, is_blank, is_date, is_number, is_time
+from cf4cf_cli.datasets.reading.cells import UNDECODED, encode, is_blank, is_code, is_date, is_number, is_time
 from cf4cf_cli.datasets.reading.options import NO_COLUMN, ReadOptions, option
 from cf4cf_cli.datasets.reading.table import Table, excerpt
 from cf4cf_cli.errors import InputError, suggest
@@ -69,6 +69,9 @@ class Roles:
             # An id goes before a name, unless it tells far fewer items apart, as a line's number does.
             rivals = (it for it in self.free if names.best([it.title], names.ITEM[:1]))
             items += [it for it in rivals if len(it.distinct) >= 1.5 * len(items[0].distinct) > 0]
+        if len(items) == 1 and names.fits(items[0].title, "^comments?$") and not items[0].mostly(is_code):
+            # The text of a review, if it is beside an id such as `listing_id`.
+            items += [it for it in self.free if names.fits(it.title, names.THING_ID)]
         if "user" in self.open and len(items) > 1:
             raise self._doubt("user", [])
         self._settle("item", items)
