@@ -54,7 +54,10 @@ class Listing:
         )
 
     def for_items(self, items: np.ndarray) -> Lines:
-        """The list of a visitor who has only that item. With ratings, the items that liking it lifts most."""
+        """The list of a visitor who has only that item, from a blend without its trends.
+
+        With ratings, the items that liking it lifts most.
+        """
         recommender = self.recommender
         if not recommender.reads_histories:
             raise InputError(
@@ -62,14 +65,15 @@ class Listing:
                 "so it cannot say which items are similar; give it a method score_histories(histories)"
             )
         alone = self._alone(items)
-        if recommender.fallback_scores is not None:
-            return _lines(items, recommender.lists(alone, self.length, self.is_allowed))
         order = recommender.order_among(self.is_allowed)
-        lists = Lists.empty(len(items), min(self.length, len(order.items)))
+        length = min(self.length, len(order.items))
+        if hasattr(model := recommender.model, "likeness"):
+            return _lines(items, top_items(model.likeness(alone), alone.excluded, order, length))
+        if recommender.fallback_scores is not None:
+            return _lines(items, recommender.lists(alone, length, self.is_allowed))
+        lists = Lists.empty(len(items), length)
         for part, effects in self._effects(items):
-            lists.items[part], lists.scores[part] = top_items(
-                effects, alone.excluded[part], order, lists.items.shape[1]
-            )
+            lists.items[part], lists.scores[part] = top_items(effects, alone.excluded[part], order, length)
         return _lines(items, lists)
 
     def in_blocks(

@@ -166,6 +166,15 @@ def test_why_names_the_item_that_adds_most_and_similar_lists_its_weights(orders)
         assert similar.item.tolist() == weights.loc[source].drop(source).nlargest(4).index.tolist()
 
 
+def test_a_blends_similar_items_are_those_of_its_members_whatever_is_trending(orders):
+    member = {"use": "ItemKNN", "params": {"neighbours": 20}}
+    blend = cf4cf_cli.fit(orders, {"use": "Blend", "params": {"members": [member]}}, horizon="30d")
+    found, alone = blend.similar(n=3), cf4cf_cli.fit(orders, member, horizon="30d").similar(n=20)
+    alone["score"] /= alone.groupby("source").score.transform("max")
+    assert np.allclose(found.score, alone[alone["rank"] <= 3].score)
+    assert np.allclose(found.score, found.merge(alone, on=["source", "item"]).score_y)
+
+
 @pytest.mark.parametrize(
     "convert",
     [

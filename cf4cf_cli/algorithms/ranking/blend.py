@@ -239,7 +239,12 @@ class BlendModel:
         candidates = self.evidence.candidates(histories)
         sizes = np.bincount(candidates.users, minlength=histories.n_users)
         shares = softmax(_weighted_sum(self.learnt, self.evidence.features(histories, candidates)), sizes)
-        return csr_matrix((shares, candidates.items, np.append(0, np.cumsum(sizes))), histories.matrix.shape)
+        return candidates.matrix(shares, histories)
+
+    def likeness(self, histories: Histories) -> csr_matrix:
+        """The members' mean score. With the trends, every item would be most like the same few."""
+        candidates = self.evidence.candidates(histories)
+        return candidates.matrix(candidates.scores.mean(axis=0), histories)
 
     def reasons(self, histories: Histories, items: np.ndarray) -> np.ndarray:
         """For listed items (users × length), which of `KINDS` lifts each most above other candidates.

@@ -57,6 +57,11 @@ class Candidates(NamedTuple):
     def take(self, pairs: np.ndarray) -> "Candidates":
         return Candidates(*(values[..., pairs] for values in self))
 
+    def matrix(self, values: np.ndarray, histories: Histories) -> csr_matrix:
+        """Histories × items, from a value for each pair."""
+        starts = np.searchsorted(self.users, np.arange(histories.n_users + 1))
+        return csr_matrix((values, self.items, starts), histories.matrix.shape)
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
