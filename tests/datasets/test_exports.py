@@ -254,6 +254,7 @@ def test_the_only_id_that_is_left_is_the_item(read, header, rows):
         "RatingID,UserID,account_id,Vintage,Rating",
         "RatingID,UserID,paid,Vintage,Rating",
         "wine,UserID,ShopID,Vintage,Rating",
+        "RatingID,UserID,store_id,category,Rating",
     ],
 )
 def test_an_id_is_not_the_item_if_it_has_a_rival_or_is_of_something_else(read, header):

@@ -298,9 +298,9 @@ def test_dates_as_digits_in_another_order_need_their_format(read):
     assert read(text, time_column="date").events.times.tolist() == [31012024 * 10**6, 1022024 * 10**6]
 
 
-@pytest.mark.parametrize("last", [15, 52])
-def test_years_with_weeks_need_their_format(read, last):
-    weeks = [202401] * 1500 + list(range(202402, 202401 + last))
+@pytest.mark.parametrize(("last", "kind"), [(15, int), (52, int), (52, float)])
+def test_years_with_weeks_need_their_format(read, last, kind):
+    weeks = list(map(kind, [202401] * 1500 + list(range(202402, 202401 + last))))
     text = column(weeks, header="user,item,time / ")
     with pytest.raises(InputError, match=r"'time' look like years and weeks; set --date-format.*'%G%V'"):
         read(text)

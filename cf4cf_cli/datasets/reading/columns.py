@@ -127,8 +127,12 @@ class Roles:
     def _only_id_of_a_thing(self, columns: list[Column]) -> list[Column]:
         """A column such as `WineID`, if none of the others could hold the items."""
         rest = [it for it in columns if it.cells and it.could_be_ids(0) and not self._is_about_the_row(it)]
-        title = rest[0].title if len(rest) == 1 else ""
-        return rest if names.fits(title, names.THING_ID) and not names.best([title], names.USER) else []
+        if len(rest) != 1 or not names.fits(rest[0].title, names.THING_ID):
+            return []
+        # Beside a few stores, the categories may be what is recommended.
+        labels = (it for it in columns if names.fits(it.title, "category|genre"))
+        is_coarse = any(len(it.distinct) > len(rest[0].distinct) for it in labels)
+        return [] if is_coarse or names.best([rest[0].title], names.USER) else rest
 
     def _is_about_the_row(self, column: Column) -> bool:
         """Whether a column holds years, a flag, or the id of the row itself or of its order or session."""

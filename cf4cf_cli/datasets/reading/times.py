@@ -71,7 +71,7 @@ def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def are_weeks(cells: Collection[str]) -> bool:
     """Whether distinct cells are years with weeks, such as 202437. One 13th month is likelier a mistake."""
-    cells = [cell for cell in cells if not is_blank(cell)]
+    cells = [cell.removesuffix(".0") for cell in cells if not is_blank(cell)]
     are_such = all(re.fullmatch(r"(19|20)\d\d([0-4]\d|5[0-3])", cell) for cell in cells)
     return are_such and sum(cell[4:] > "12" for cell in cells) > (len(cells) > 1)
 
@@ -142,6 +142,8 @@ def _from_dates(cells: list[str], order: str | None) -> tuple[np.ndarray, str | 
 def _parse(cells: list[str], date_format: str, day_first: bool = False) -> np.ndarray:
     import pandas as pd
 
+    if "." not in date_format:  # a column of numbers with a gap is often saved as floats
+        cells = [cell.removesuffix(".0") for cell in cells]
     if re.search("%[UVW]", date_format) and not re.search("%[aAuw]", date_format):  # pandas needs a weekday
         cells, date_format = (
             [f"{cell} {0 if '%U' in date_format else 1}" for cell in cells],
