@@ -240,6 +240,8 @@ def _verdict(results: list[Entry], metric: str) -> str:
         return (
             f"{best.name} scores {best.score.value:.4f} on {metric}; add --use to set an algorithm beside it."
         )
+    if equals := [it.name for it in others if it.score and it.score.value == best.score.value]:
+        return f"{listed([best.name, *equals])} share the best score on {metric}."
     if tied := [it.name for it in others if it.difference and it.difference.high >= 0]:
         return f"{best.name} scores best on {metric}, but its lead over {listed(tied)} is within noise."
     second = others[0]

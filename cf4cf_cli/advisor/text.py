@@ -148,7 +148,8 @@ def _runners_up(advice: Advice) -> list[str]:
         [it.algorithm, _standing(it), show_duration(it.fit_seconds), _evidence(it, advice)]
         for it in (tried if advice.trials else others)[:MOST_RUNNERS_UP]
     ]
-    return _aligned([["Runners-up", "expected", "fit time", "evidence"], *rows], "<>><") if rows else []
+    expected = "expected" * any(row[1] for row in rows)  # only the race says by how much
+    return _aligned([["Runners-up", expected, "fit time", "evidence"], *rows], "<>><") if rows else []
 
 
 def _standing(candidate: Candidate) -> str:

@@ -101,7 +101,7 @@ def test_scores_order_a_list_as_ranks_do_and_equal_lists_tie(history, production
     scored = production.assign(score=100.0 - production["rank"]).drop(columns="rank")
     comparison = cf4cf_cli.compare(history, {"a": production, "b": scored}, cut=CUT)
     assert comparison.results[0].score == comparison.results[1].score
-    assert "within noise" in comparison.verdict
+    assert comparison.verdict == "a and b share the best score on ndcg@10."
 
 
 @pytest.mark.parametrize(
