@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import suite, table
+from benchmarks import reading, suite, table
 from benchmarks.inputs import GENERATED, TINY, Input
 from benchmarks.settings import ENTRIES
 from benchmarks.studies import HOUR, WINDOWS, common_windows
@@ -49,6 +49,12 @@ def test_a_backtest_ends_with_the_last_hour_and_tests_no_new_user(tmp_path):
     assert set(kept.user) == set(kept.user[kept.time < cut])
     assert len(kept) > 0.9 * len(rows)
     assert kept.time.max().floor("h") == cut + (WINDOWS * hours - 1) * HOUR
+
+
+def test_both_readers_find_the_same_users_and_items(tmp_path):
+    data = Input(TINY, tmp_path, None, {})
+    counts = "{} users, {} items".format(*data.log()[["user", "item"]].nunique())
+    assert {it.tool: it.quality for it in reading.compare(data)} == {OURS: counts, "pandas": counts}
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux pins processes")
