@@ -64,6 +64,7 @@ def test_a_new_metric_refits_nothing_and_equals_a_fresh_study(project):
     project.score()
     before = project.stored()
     project.config["baselevel"]["metrics"].append("ndcg@20")
+    assert "8 of 8 runs; only the table is out of date" in project("status").stdout
     project.score()
     assert project.stored() == before
     rescored = project.table("baselevel")
