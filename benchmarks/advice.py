@@ -1,6 +1,6 @@
 """How good the advisor's pick is on undated data, with each dataset's family held out of its knowledge.
 
-    python -m benchmarks.advice --mirror DIR [--task rating] [--budget 5s]
+    python -m benchmarks.advice --mirror DIR [--task rating] [--budget 5s] [--seed N]
 
 A fresh fifth of each dataset's pairs is the judge. The advisor gets the rest, and its pick is fitted on all
 of that. Regret is the share of the best score that the pick loses, where the best is that of the portfolio's
@@ -32,7 +32,6 @@ FINAL_FAMILIES = [
     *("amazon", "beibei", "coat", "facebook", "filmtrust", "foursquare"),
     *("goodreads", "librarything", "movielens", "opentable", "steam", "yoochoose"),
 ]
-FRESH_SEED = 101
 
 
 def without_family(base: KnowledgeBase, family: str) -> KnowledgeBase:
@@ -58,11 +57,14 @@ def hindsight(fold: Fold, base: KnowledgeBase, cache: Path) -> dict[str, float]:
 @click.option("--mirror", type=click.Path(path_type=Path), envvar="CF4CF_MIRROR")
 @click.option("--families", type=click.Choice(["all", "design", "final"]), default="all")
 @click.option("--budget", help="As for recommend.")
+@click.option("--seed", default=101, help="Draws the judge. The stored folds have the seed 1.")
 @click.option("--jobs", type=int, default=2)
 @click.option(
     "--cache", type=click.Path(path_type=Path), default="results/hindsight", help="Keeps the best scores."
 )
-def main(task: Task, mirror: Path | None, families: str, budget: str | None, jobs: int, cache: Path) -> None:
+def main(
+    task: Task, mirror: Path | None, families: str, budget: str | None, seed: int, jobs: int, cache: Path
+) -> None:
     base, metric = KnowledgeBase.bundled(task), DEFAULT_METRIC[task]
     protocol, sign = (
         EvaluationProtocol(task=task, split=Split(kind="holdout")),
@@ -74,9 +76,9 @@ def main(task: Task, mirror: Path | None, families: str, budget: str | None, job
         if families not in ("all", group):
             continue
         events = load_dataset(DatasetSpec.model_validate(name), Path("data"), mirror).events
-        fold = prepare_fold(events, protocol, 0, FRESH_SEED)
-        scores = pd.Series(hindsight(fold, base, cache / f"{task}-{name}.json"))
-        given = divide(events, protocol, 0, FRESH_SEED).train.compacted()
+        fold = prepare_fold(events, protocol, 0, seed)
+        scores = pd.Series(hindsight(fold, base, cache / f"{task}-{name}-{seed}.json"))
+        given = divide(events, protocol, 0, seed).train.compacted()
         advice = Advisor(given, request, time.monotonic(), without_family(base, family)).advise([])
         best = sign * (sign * scores).max()
         regret = sign * (best - score(fold, Configuration.model_validate(advice.config))) / best
