@@ -36,6 +36,7 @@ def on_a_file(data: Input) -> Iterator[Timing]:
     yield _best("compare", path, *uses).timing(f"`compare` of {' and '.join(COMPARED)}")
     yield _best("fit", path, "--use", advice, "--save", model).timing("`fit` of the pick")
     yield _best("predict", model, "--output", lists).timing("`predict`")
+    yield _best("predict", model, "--why", "--output", lists.with_stem("why")).timing("`predict --why`")
     yield _best("predict", model, "--users", user).timing("`predict` for one user")
     yield _best("predict", model, "--similar", "--output", lists.with_stem("items")).timing(
         "`predict --similar`"

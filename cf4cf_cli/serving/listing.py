@@ -81,7 +81,9 @@ class Listing:
     ) -> Iterator[Result]:
         """`work` on consecutive blocks of `count` positions. They are the same for any `jobs`."""
         length = min(self.length, self.recommender.train.n_items)
-        size = max(1, min(_MOST_AT_ONCE, _LINES_AT_ONCE // length, max(512, count // 16)))
+        # For reasons, a block scores each item that its users have, so few large blocks repeat least.
+        share = count if self.why else max(512, count // 16)
+        size = max(1, min(_MOST_AT_ONCE, _LINES_AT_ONCE // length, share))
         blocks = (np.arange(start, min(start + size, count)) for start in range(0, count or 1, size))
         model, jobs = self.recommender.model, cores_for(jobs)
         with naming_failures(self.recommender.configuration.name), ExitStack() as stack:

@@ -24,6 +24,7 @@ from cf4cf_cli.baselevel.run import fit, run
 from cf4cf_cli.datasets.events import Events
 from cf4cf_cli.datasets.generated import Recipe
 from cf4cf_cli.datasets.timeline import DAY
+from tests.helpers import training_set_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -207,6 +208,15 @@ def test_any_small_log_gets_finite_scores(seed, n_items, kind, exclude_seen, is_
     train = training_set(events, EvaluationProtocol(split={"kind": kind}, exclude_seen=exclude_seen), 0)
     model = create("Blend", {"windows": 2}).fit(train, 0)
     assert np.isfinite(model.score_histories(train)).all() and np.isfinite(model.item_scores).all()
+
+
+def test_histories_of_one_item_score_as_they_do_beside_longer_ones():
+    matrix = np.vstack([np.eye(100), np.random.default_rng(0).random((60, 100)) < 0.2])
+    members = ["ItemKNN", "UserKNN", {"use": "EASE", "params": {"max_items": 10}}, "PureSVD"]
+    train = training_set_of(matrix)
+    model = create("Blend", {"members": members, "windows": 0, "candidates": 5}).fit(train, 0)
+    lone = model.score_histories(train.take(np.arange(100)))
+    assert np.allclose(lone, model.score_histories(train)[:100], atol=1e-6)
 
 
 def test_starting_weights_come_mostly_from_the_most_similar_of_the_allowed_logs():

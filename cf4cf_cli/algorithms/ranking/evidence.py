@@ -96,7 +96,7 @@ class Evidence:
     def candidates(self, histories: Histories) -> Candidates:
         """The best items of each member, and the popular ones, without those that are excluded."""
         size = _MOST_USERS
-        if not all(map(self._is_sparse, self.members.values())):
+        if not all(self._is_sparse(model, histories) for model in self.members.values()):
             cells = np.clip(_LEAST_USERS * histories.n_items, _DENSE_SCORES, _MOST_DENSE_SCORES)
             size = int(np.clip(cells // histories.n_items, 1, size))
         if histories.n_users <= size:
@@ -203,12 +203,12 @@ class Evidence:
             scaled[member] = (found - floors[users]).clip(0, ranges) / ranges
         return Candidates(users, items, keys & (2**_PLACE_BITS - 1), scaled)
 
-    def _is_sparse(self, model: Any) -> bool:
-        return self.prefers_sparse and hasattr(model, "sparse_scores")
+    def _is_sparse(self, model: Any, histories: Histories) -> bool:
+        return (self.prefers_sparse or _are_lone(histories)) and hasattr(model, "sparse_scores")
 
     def _scores(self, name: str, histories: Histories) -> np.ndarray | csr_matrix:
         model, shape = self.members[name], (histories.n_users, histories.n_items)
-        if self._is_sparse(model):
+        if self._is_sparse(model, histories):
             scores = model.sparse_scores(histories).astype(np.float32, copy=False)
         elif isinstance(model, ByUser):
             scores = np.zeros(shape, np.float32)
@@ -221,7 +221,21 @@ class Evidence:
             or not np.isfinite(scores if isinstance(scores, np.ndarray) else scores.data).all()
         ):
             raise ValueError(f"the member {name} must give a finite score for each user and item")
+        return _sparse_if_thin(scores) if isinstance(scores, np.ndarray) and _are_lone(histories) else scores
+
+
+def _are_lone(histories: Histories) -> bool:
+    """Whether each has one item at most, as for similar items and reasons. One item reaches few others."""
+    return histories.user_counts.max(initial=0) <= 1
+
+
+def _sparse_if_thin(scores: np.ndarray) -> np.ndarray | csr_matrix:
+    """Selecting from dense scores is slow where nearly all of them tie at 0."""
+    is_scored = scores != 0
+    if 20 * np.count_nonzero(is_scored) > scores.size:
         return scores
+    cells = np.divmod(np.flatnonzero(is_scored), scores.shape[1])
+    return csr_matrix((scores[cells], cells), scores.shape)
 
 
 def kind_of(feature: str) -> str:
