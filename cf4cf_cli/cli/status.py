@@ -54,7 +54,9 @@ def command(quiet: bool, as_json: bool, **options: Any) -> None:
     lines = problem_lines([problem for problem in problems if problem.status == "failed"])
     if not quiet:
         lines += problem_lines([problem for problem in problems if problem.status == "skipped"])
-        details = {name: _runs(tally, states[name]) for name, tally in tallies.items() if tally.total}
+        # The runs on a dataset that has yet to be fetched are in no tally.
+        stale = [name for name in tallies if states[name] == "stale" and states["fetch"] == "done"]
+        details = {name: _runs(tally, name in stale) for name, tally in tallies.items() if tally.total}
         if total := len(study.config.datasets):
             details["fetch"] = f"{sum(map(bool, study.prepared.values()))} of {counted(total, 'dataset')}"
         click.echo(f"{study.config.name}, in {study.options.results / study.config.name}")
@@ -70,7 +72,7 @@ def command(quiet: bool, as_json: bool, **options: Any) -> None:
         click.echo(line)
 
 
-def _runs(tally: "Tally", state: str) -> str:
+def _runs(tally: "Tally", is_stale: bool) -> str:
     others = [f"{count:,} {kind}" for kind in ("failed", "skipped") if (count := getattr(tally, kind))]
     counts = ", ".join([f"{tally.total - tally.pending:,} of {tally.total:,} runs", *others])
-    return counts + "; only the table is out of date" * (state == "stale" and not tally.pending)
+    return counts + "; only the table is out of date" * (is_stale and not tally.pending)

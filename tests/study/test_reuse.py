@@ -74,6 +74,13 @@ def test_a_new_metric_refits_nothing_and_equals_a_fresh_study(project):
     assert set(rescored["metric"]) == {"ndcg", "ndcg@20"}
 
 
+def test_status_does_not_blame_only_the_table_while_a_dataset_awaits_fetching(project):
+    project.score()
+    project.config["datasets"].append({"name": "c", "generate": {"users": 60, "items": 40, "ratings": 600}})
+    said = project("status").stdout
+    assert "2 of 3 datasets" in said and "only the table" not in said
+
+
 def test_a_new_algorithm_computes_only_itself_and_a_new_name_nothing(project):
     project.score()
     before = project.stored()
