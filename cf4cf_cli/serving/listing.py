@@ -67,7 +67,7 @@ class Listing:
         alone = self._alone(items)
         order = recommender.order_among(self.is_allowed)
         length = min(self.length, len(order.items))
-        if hasattr(model := recommender.model, "likeness"):
+        if _offers(model := recommender.model, "likeness"):
             return _lines(items, top_items(model.likeness(alone), alone.excluded, order, length))
         if recommender.fallback_scores is not None:
             return _lines(items, recommender.lists(alone, length, self.is_allowed))
@@ -143,7 +143,7 @@ class Listing:
             return np.full(items.shape, general), causes
         if recommender.reads_histories and not isinstance(model, OwnItems):
             causes = self._causes(histories, items)
-        if hasattr(model, "reasons"):
+        if _offers(model, "reasons"):
             words = model.reasons(histories, items)
             reasons = np.select(
                 [words == "history", words == "bought before"], [_HISTORY, _BOUGHT_BEFORE], general
@@ -165,7 +165,7 @@ class Listing:
         model = self.recommender.model
         if self.recommender.fallback_scores is None:
             weights = histories.with_entries(histories.matrix.data - (LOWEST_RATING + HIGHEST_RATING) / 2)
-        elif hasattr(model, "sources"):
+        elif _offers(model, "sources"):
             weights = model.sources(histories)
         else:
             weights = histories.recency(getattr(model, "half_life", None))
@@ -230,6 +230,11 @@ def naming_failures(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"{name} failed: {RunResult.from_error(error).reason}") from error
+
+
+def _offers(model: object, method: str) -> bool:
+    """Whether a model of ours has the method. A user's class may mean anything by the same name."""
+    return type(model).__module__.startswith("cf4cf_cli.") and hasattr(model, method)
 
 
 def _holds(matrix: csr_matrix, items: np.ndarray) -> np.ndarray:

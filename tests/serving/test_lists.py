@@ -166,6 +166,21 @@ def test_why_names_the_item_that_adds_most_and_similar_lists_its_weights(orders)
         assert similar.item.tolist() == weights.loc[source].drop(source).nlargest(4).index.tolist()
 
 
+@pytest.mark.parametrize("name", ["likeness", "reasons", "sources"])
+def test_a_users_model_may_give_its_weights_any_name(name, orders, tmp_path, monkeypatch):
+    (tmp_path / f"named_{name}.py").write_text(
+        "class Together:\n"
+        "    def fit(self, train, seed):\n"
+        f"        self.{name} = (train.binary.T @ train.binary).toarray()\n"
+        "    def score_histories(self, histories):\n"
+        f"        return histories.binary @ self.{name}\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    model = cf4cf_cli.fit(orders, f"named_{name}:Together")
+    assert (model.similar(n=1).score > 0).all()
+    assert "history" in set(model.recommend(n=1, why=True).why)
+
+
 def test_a_blends_similar_items_are_those_of_its_members_whatever_is_trending(orders):
     member = {"use": "ItemKNN", "params": {"neighbours": 20}}
     blend = cf4cf_cli.fit(orders, {"use": "Blend", "params": {"members": [member]}}, horizon="30d")
