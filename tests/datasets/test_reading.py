@@ -298,6 +298,13 @@ def test_dates_as_digits_in_another_order_need_their_format(read):
     assert read(text, time_column="date").events.times.tolist() == [31012024 * 10**6, 1022024 * 10**6]
 
 
+@pytest.mark.parametrize("kind", [int, float])
+def test_dates_that_were_saved_as_numbers_get_their_leading_zero_back(read, kind):
+    text = column(list(map(kind, [3022024, 11022024, 1122024])), header="user,item,time / ")
+    days = np.sort(read(text, date_format="%d%m%Y").events.times).astype("datetime64[us]")
+    assert np.array_equal(days, np.array(["2024-02-03", "2024-02-11", "2024-12-01"], "datetime64[D]"))
+
+
 @pytest.mark.parametrize(("last", "kind"), [(15, int), (52, int), (52, float)])
 def test_years_with_weeks_need_their_format(read, last, kind):
     weeks = list(map(kind, [202401] * 1500 + list(range(202402, 202401 + last))))

@@ -144,6 +144,9 @@ def _parse(cells: list[str], date_format: str, day_first: bool = False) -> np.nd
 
     if "." not in date_format:  # a column of numbers with a gap is often saved as floats
         cells = [cell.removesuffix(".0") for cell in cells]
+    if re.fullmatch("%[dmy](%[dmyYHMS])+", date_format):  # saved as a number, 01122024 loses its zero
+        width = len(date_format.replace("%Y", "YYYY"))
+        cells = [cell.zfill(width) if len(cell) == width - 1 else cell for cell in cells]
     if re.search("%[UVW]", date_format) and not re.search("%[aAuw]", date_format):  # pandas needs a weekday
         cells, date_format = (
             [f"{cell} {0 if '%U' in date_format else 1}" for cell in cells],
