@@ -57,7 +57,8 @@ class Recommender:
             return lists
         for positions in _blocks(np.flatnonzero(is_personal), self._list_block):
             block = histories if len(positions) == histories.n_users else histories.take(positions)
-            lists.items[positions], lists.scores[positions] = self._best_items(block, order, length)
+            best = self._best_items(block, order, length, is_allowed)
+            lists.items[positions], lists.scores[positions] = best
         if self.fallback_scores is not None and len(others := np.flatnonzero(~is_personal)):
             excluded = histories.take(others).excluded
             items = first_items(excluded, order, length)
@@ -123,13 +124,17 @@ class Recommender:
         require_finite(scores.data)
         return scores
 
-    def _best_items(self, histories: Histories, order: TieOrder, length: int) -> Lists:
+    def _best_items(
+        self, histories: Histories, order: TieOrder, length: int, is_allowed: np.ndarray | None
+    ) -> Lists:
         if hasattr(self.model, "best_items"):
             lists = self.model.best_items(histories, order, length)
             require_finite(lists.scores)
             return lists
         scores: Any
-        if hasattr(self.model, "sparse_scores"):
+        if is_allowed is not None and hasattr(self.model, "scores_for_allowed"):
+            scores = self.model.scores_for_allowed(histories, is_allowed)
+        elif hasattr(self.model, "sparse_scores"):
             scores = self._sparse_scores(histories)
         else:
             require_finite(scores := self._scores(histories))

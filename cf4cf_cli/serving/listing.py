@@ -68,7 +68,8 @@ class Listing:
         order = recommender.order_among(self.is_allowed)
         length = min(self.length, len(order.items))
         if _offers(model := recommender.model, "likeness"):
-            return _lines(items, top_items(model.likeness(alone), alone.excluded, order, length))
+            likeness = model.likeness(alone, self.is_allowed)
+            return _lines(items, top_items(likeness, alone.excluded, order, length))
         if recommender.fallback_scores is not None:
             return _lines(items, recommender.lists(alone, length, self.is_allowed))
         lists = Lists.empty(len(items), length)
@@ -144,7 +145,7 @@ class Listing:
         if recommender.reads_histories and not isinstance(model, OwnItems):
             causes = self._causes(histories, items)
         if _offers(model, "reasons"):
-            words = model.reasons(histories, items)
+            words = model.reasons(histories, items, self.is_allowed)
             reasons = np.select(
                 [words == "history", words == "bought before"], [_HISTORY, _BOUGHT_BEFORE], general
             )

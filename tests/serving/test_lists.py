@@ -181,6 +181,16 @@ def test_a_users_model_may_give_its_weights_any_name(name, orders, tmp_path, mon
     assert "history" in set(model.recommend(n=1, why=True).why)
 
 
+def test_a_blend_ranks_a_few_allowed_items_as_if_every_item_were_a_candidate(orders):
+    params, allowed = {"members": ["ItemKNN"], "windows": 0}, orders.item.value_counts().index[-4:]
+    few, every = (
+        cf4cf_cli.fit(orders, {"use": "Blend", "params": params | {"candidates": n}}) for n in (4, 60)
+    )
+    found, expected = (it.recommend(items=allowed, why=True) for it in (few, every))
+    assert found.item.equals(expected.item) and "history" in set(found.why)
+    pd.testing.assert_frame_equal(*(it.similar(items=allowed) for it in (few, every)))
+
+
 def test_a_blends_similar_items_are_those_of_its_members_whatever_is_trending(orders):
     member = {"use": "ItemKNN", "params": {"neighbours": 20}}
     blend = cf4cf_cli.fit(orders, {"use": "Blend", "params": {"members": [member]}}, horizon="30d")

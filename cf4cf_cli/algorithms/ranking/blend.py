@@ -235,23 +235,28 @@ class BlendModel:
         return self.sparse_scores(histories).toarray()
 
     def sparse_scores(self, histories: Histories) -> csr_matrix:
+        return self.scores_for_allowed(histories, None)
+
+    def scores_for_allowed(self, histories: Histories, is_allowed: np.ndarray | None) -> csr_matrix:
         """Each candidate's share. Any other item scores 0."""
-        candidates = self.evidence.candidates(histories)
+        candidates = self.evidence.candidates(histories, is_allowed)
         sizes = np.bincount(candidates.users, minlength=histories.n_users)
         shares = softmax(_weighted_sum(self.learnt, self.evidence.features(histories, candidates)), sizes)
         return candidates.matrix(shares, histories)
 
-    def likeness(self, histories: Histories) -> csr_matrix:
+    def likeness(self, histories: Histories, is_allowed: np.ndarray | None) -> csr_matrix:
         """The members' mean score. With the trends, every item would be most like the same few."""
-        candidates = self.evidence.candidates(histories)
+        candidates = self.evidence.candidates(histories, is_allowed)
         return candidates.matrix(candidates.scores.mean(axis=0), histories)
 
-    def reasons(self, histories: Histories, items: np.ndarray) -> np.ndarray:
+    def reasons(
+        self, histories: Histories, items: np.ndarray, is_allowed: np.ndarray | None = None
+    ) -> np.ndarray:
         """For listed items (users × length), which of `KINDS` lifts each most above other candidates.
 
         An item that was no candidate is there for its popularity, and `NO_ITEM` has the reason "".
         """
-        candidates = self.evidence.candidates(histories)
+        candidates = self.evidence.candidates(histories, is_allowed)
         features, users = self.evidence.features(histories, candidates), candidates.users
         lifts = _lifts(self.learnt, features, users)
         keys = np.append(users * histories.n_items + candidates.items, np.iinfo(np.int64).max)

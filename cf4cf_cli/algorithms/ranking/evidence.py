@@ -93,17 +93,21 @@ class Evidence:
             prefers_sparse=is_sparse(train),
         )
 
-    def candidates(self, histories: Histories) -> Candidates:
-        """The best items of each member, and the popular ones, without those that are excluded."""
-        size = _MOST_USERS
+    def candidates(self, histories: Histories, is_allowed: np.ndarray | None = None) -> Candidates:
+        """The best items of each member, and the popular ones, without those that are excluded.
+
+        Where only some items may be listed, the best of those join them, or a list could run out.
+        """
+        size, allowed = _MOST_USERS, None if is_allowed is None else self.popular.among(is_allowed)
         if not all(self._is_sparse(model, histories) for model in self.members.values()):
             cells = np.clip(_LEAST_USERS * histories.n_items, _DENSE_SCORES, _MOST_DENSE_SCORES)
             size = int(np.clip(cells // histories.n_items, 1, size))
         if histories.n_users <= size:
-            return self._candidates(histories)
+            return self._candidates(histories, allowed)
         blocks = []
         for first in range(0, histories.n_users, size):
-            block = self._candidates(histories.take(np.arange(first, min(first + size, histories.n_users))))
+            some = histories.take(np.arange(first, min(first + size, histories.n_users)))
+            block = self._candidates(some, allowed)
             blocks.append(block._replace(users=block.users + first))
         return Candidates(*(np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)))
 
@@ -180,13 +184,16 @@ class Evidence:
             "lateness": each(summed(ages_then) / (totals + 1)),
         }
 
-    def _candidates(self, histories: Histories) -> Candidates:
+    def _candidates(self, histories: Histories, allowed: TieOrder | None) -> Candidates:
         excluded, length = histories.excluded, min(self.length, histories.n_items)
         scores = [self._scores(name, histories) for name in self.members]
         best = [top_items(each, excluded, self.popular, length) for each in scores]
         nothing = csr_matrix(excluded.shape, dtype=np.float32)
         lists = [items for items, _ in best]
         lists.append(top_items(nothing, excluded, self.popular, min(2 * length, histories.n_items))[0])
+        if allowed is not None:
+            most = min(length, len(allowed.items))
+            lists += [top_items(each, excluded, allowed, most).items for each in (*scores, nothing)]
         keys = np.hstack(
             [(items.astype(np.int64) << _PLACE_BITS) + np.arange(items.shape[1]) for items in lists]
         )
