@@ -64,14 +64,14 @@ class Listing:
                 f"{recommender.configuration.name} scores only the users that it was fitted on, "
                 "so it cannot say which items are similar; give it a method score_histories(histories)"
             )
-        alone = self._alone(items)
+        alone, has_likeness = self._alone(items), _offers(recommender.model, "likeness")
+        if recommender.fallback_scores is not None and not has_likeness:
+            return _lines(items, recommender.lists(alone, self.length, self.is_allowed))
         order = recommender.order_among(self.is_allowed)
         length = min(self.length, len(order.items))
-        if _offers(model := recommender.model, "likeness"):
-            likeness = model.likeness(alone, self.is_allowed)
+        if has_likeness:
+            likeness = recommender.model.likeness(alone, self.is_allowed)
             return _lines(items, top_items(likeness, alone.excluded, order, length))
-        if recommender.fallback_scores is not None:
-            return _lines(items, recommender.lists(alone, length, self.is_allowed))
         lists = Lists.empty(len(items), length)
         for part, effects in self._effects(items):
             lists.items[part], lists.scores[part] = top_items(effects, alone.excluded[part], order, length)

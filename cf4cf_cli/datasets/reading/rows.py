@@ -202,8 +202,7 @@ class Rows:
         setting, latest = f"set {option('date_format')}", self.times.max(initial=0)
         is_small, doubt = 0 < latest < times.YEAR, ""
         # A sorted file starts with weeks that could be months, so all the rows have to tell.
-        has_six_digits = time.mostly(lambda cell: len(cell.removesuffix(".0")) == 6, 1)
-        if has_six_digits and times.are_weeks(self._distinct(time)):
+        if time.mostly(times.could_be_week, 1) and times.are_weeks(self._distinct(time)):
             doubt = f"look like years and weeks; {setting} to '%G%V' for ISO weeks ('%y%m%d' for days)"
         elif is_small and names.best([time.title], names.TIME[1:2]):
             doubt = f"are no dates of a known form; {setting}, such as '%d%m%Y' or '{times.DAYS}'"

@@ -69,11 +69,14 @@ def placeholders(times: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return is_early | (is_late & (times[is_late].min(initial=2**62) > usual.max() + 10 * YEAR))
 
 
+def could_be_week(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d([0-4]\d|5[0-3])(\.0)?", cell))
+
+
 def are_weeks(cells: Collection[str]) -> bool:
     """Whether distinct cells are years with weeks, such as 202437. One 13th month is likelier a mistake."""
-    cells = [cell.removesuffix(".0") for cell in cells if not is_blank(cell)]
-    are_such = all(re.fullmatch(r"(19|20)\d\d([0-4]\d|5[0-3])", cell) for cell in cells)
-    return are_such and sum(cell[4:] > "12" for cell in cells) > (len(cells) > 1)
+    cells = [cell for cell in cells if not is_blank(cell)]
+    return all(map(could_be_week, cells)) and sum(cell[4:6] > "12" for cell in cells) > (len(cells) > 1)
 
 
 def _from_numbers(values: np.ndarray) -> np.ndarray:
